@@ -1,0 +1,3 @@
+---
+- name: Validate a cluster against a recipe
+  ansible.builtin.import_playbook: perfgate.gpu.validate
