@@ -1,0 +1,59 @@
+"""Decides whether the generator, and not the server, set the result.
+
+Neither CPU use nor one late wake-up decides it: the kernel stamps arrivals, so a late read is
+mostly harmless. Two things do distort a result, and each is measured. A slot left empty is load
+that was never offered. A first token read together with later ones has lost its own time stamp.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .metrics import Figures
+from .stats import percentile
+
+
+class Allowance(NamedTuple):
+    """A distortion counts when it passes both its share and its absolute size."""
+
+    unoffered_share: float
+    vacancy_ms: float  # mean, before each request
+    ttft_share: float
+    ttft_ms: float
+
+
+# A process with time to spare is late only when the scheduler makes it so, in brief spells that a shared machine
+# always has. One that is never idle is late because it cannot keep up, and a much smaller distortion shows that.
+SPARE_TIME = Allowance(unoffered_share=0.10, vacancy_ms=25, ttft_share=0.25, ttft_ms=100)
+SATURATED = Allowance(unoffered_share=0.03, vacancy_ms=0, ttft_share=0.10, ttft_ms=25)
+SATURATED_BUSY_SHARE = 0.85
+MIN_SATURATED_CPU_S = 0.25  # any process is busy for a moment
+
+
+def assess(figures: Figures, processes: int) -> dict[str, Any]:
+    tally = figures.tally
+    unoffered = tally.vacant_s / (tally.vacant_s + tally.occupied_s) if tally.vacant_s else 0.0
+    vacancy_ms = 1000 * tally.vacant_s / max(1, tally.ended)
+    ttft = percentile(figures.series["ttft"], 0.99) if tally.succeeded else 0.0
+    doubt_ms = ttft - percentile(figures.ttft_without_lag, 0.99) if tally.succeeded else 0.0
+    saturated = tally.busy_share > SATURATED_BUSY_SHARE and tally.cpu_s > MIN_SATURATED_CPU_S
+    allowed = SATURATED if saturated else SPARE_TIME
+    starved_server = unoffered > allowed.unoffered_share and vacancy_ms > allowed.vacancy_ms
+    inflated_ttft = doubt_ms > max(allowed.ttft_ms, allowed.ttft_share * ttft)
+    return {
+        "processes": processes,
+        "cpu_s": round(tally.cpu_s, 3),
+        "busy_share": round(tally.busy_share, 3),
+        "unoffered_share": round(unoffered, 4),
+        "ttft_p99_lag_ms": round(doubt_ms, 2),
+        "bottleneck": bool(tally.succeeded and (starved_server or inflated_ttft)),
+    }
+
+
+def describe(generator: dict[str, Any]) -> str:
+    return (
+        "the load generator was the bottleneck, so these numbers do not describe the server: "
+        f"it left {generator['unoffered_share']:.0%} of the load unoffered, may have added "
+        f"{generator['ttft_p99_lag_ms']:.0f} ms to the TTFT p99, and was busy {generator['busy_share']:.0%} "
+        f"of the time (processes: {generator['processes']}). Give it more CPU, or lower the concurrency"
+    )
