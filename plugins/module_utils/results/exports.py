@@ -79,7 +79,9 @@ def _documents(text: str) -> Iterator[Any]:
         try:
             document, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise GateError(f"line {error.lineno}, column {error.colno} is not JSON ({error.msg}). {_EXPECTED}") from None
+            raise GateError(
+                f"line {error.lineno}, column {error.colno} is not JSON ({error.msg}). {_EXPECTED}"
+            ) from None
         except (RecursionError, ValueError):
             raise GateError(f"it is nested too deeply or holds an endless number. {_EXPECTED}") from None
         yield from document if isinstance(document, list) else [document]

@@ -39,6 +39,7 @@ _PARAMETERS = re.compile(r"nThread\s+\d+\s+nGpus\s+\d+\s+minBytes\s+\d+\s+maxByt
 _VALIDATION = re.compile(r"validation:\s*(\d)")
 _LIBRARY = re.compile(r"nccl-library=(\d)(\d\d)(\d\d)\b")
 _RANK = re.compile(r"#\s+Rank\s+(\d{1,9})(?:\s+Group\s+(\d+))?(?:\s+Pid\s+\d+)?\s+on\s+(\S{1,255})\s+device")
+_ELLIPSIS = re.compile(r"^[#\s]*[\[(]?(?:\.{3,}|…)[\])]?\s*$")
 _OUT_OF_BOUNDS = re.compile(r"Out of bounds values\s*:\s*(\d{1,19})")
 _AVERAGE = re.compile(r"Avg bus bandwidth\s*:\s*(\S+)")
 # From nccl-tests itself, then from the shell, Open MPI, MPICH and Slurm.
@@ -100,6 +101,8 @@ class _Reader:
             return
         elif self.run.table and not self.run.finished:
             self._table_line(self.run.table, line)
+        elif not self.run.table and _ELLIPSIS.search(line):
+            self.run.list_trails_off = True
 
     def evidence(self, origin: str, message: str) -> None:
         run = self.run
@@ -134,7 +137,7 @@ class _Reader:
     def _heading(self, line: str) -> bool:
         """Each heading comes once a run and in this order, so one that is out of turn starts the next run."""
         run = self.run
-        past_banner = bool(run.table or run.ranks or run.max_bytes is not None)
+        past_banner = bool(run.table or run.ranks_listed or run.max_bytes is not None)
         if found := _LIBRARY.search(line):
             self.log.nccl_version = ".".join(str(int(part)) for part in found.groups())
         elif found := _PROGRAM.search(line):
@@ -154,8 +157,8 @@ class _Reader:
     def _rank(self, rank: int, group: str | None, host: str) -> None:
         self._rank_lines += 1
         _refuse_past(self._rank_lines, MAX_RANK_LINES, "device lines")
-        run = self._enter(new=self.run.table is not None or rank < (self.run.ranks or 0))
-        run.ranks = rank + 1
+        run = self._enter(new=self.run.table is not None or rank < self.run.ranks_listed)
+        run.ranks_listed, run.list_trails_off = rank + 1, False
         run.ranks_by_host[host] += 1
         _add_bounded(run.groups, group or "0", _MAX_NAMES)
 

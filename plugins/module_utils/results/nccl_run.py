@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .nccl_table import Row, Table
@@ -26,7 +27,8 @@ class Run:
     max_bytes: int | None = None
     validation: bool | None = None
     # From the device list, which an excerpt may hold only in part.
-    ranks: int | None = None
+    ranks_listed: int = 0
+    list_trails_off: bool = False
     ranks_by_host: Counter[str] = field(default_factory=Counter)
     groups: set[str] = field(default_factory=set)
     table: Table | None = None
@@ -46,6 +48,10 @@ class Run:
         return self.table.rows if self.table else []
 
     @property
+    def ranks(self) -> int | None:
+        return self.ranks_listed if self.ranks_listed and not self.list_trails_off else None
+
+    @property
     def hosts(self) -> int | None:
         """How many hosts took part; None unless every rank is listed."""
         return len(self.ranks_by_host) if sum(self.ranks_by_host.values()) == self.ranks else None
@@ -57,10 +63,9 @@ class Run:
             return True
         if self.hosts == 1:
             return False
-        if len(self.hosts_naming_a_network) > 1 or (self.ranks or 0) > _MOST_GPUS_IN_A_HOST:
+        if len(self.hosts_naming_a_network) > 1 or self.ranks_listed > _MOST_GPUS_IN_A_HOST:
             return True
-        algbw, busbw = self._best_bandwidths()
-        return True if busbw - _PRINT_ERROR > (algbw + _PRINT_ERROR) * _bus_factor(_MOST_GPUS_IN_A_HOST + 1) else None
+        return True if self._more_ranks_than(_MOST_GPUS_IN_A_HOST) else None
 
     @property
     def is_all_reduce(self) -> bool:
@@ -92,19 +97,16 @@ class Run:
             return False
         if all(row.out_of_place.fault is not None and row.in_place.fault is None for row in self.rows):
             return False  # send-receive cannot be checked in place
-        algbw, busbw = self._best_bandwidths()
-        if self.ranks == 1 or busbw == 0:
+        if self._more_ranks_than(2) or not any(busbw for _, busbw in self._bandwidths()):
             return True
-        # Every other collective has a bus bandwidth at or below its algorithm bandwidth.
-        ranks_in_a_group = (self.ranks or 2) // max(len(self.groups), 1)
-        return busbw > algbw + _PRINT_ERROR or (ranks_in_a_group <= 2 and busbw >= algbw - _PRINT_ERROR)
+        # With two ranks the two bandwidths are equal, whereas reduce-scatter's bus bandwidth is always the lower.
+        pair = (self.ranks or 2) <= 2 * max(len(self.groups), 1)
+        return pair and any(busbw >= algbw - _PRINT_ERROR > 4 * _PRINT_ERROR for algbw, busbw in self._bandwidths())
 
-    def _best_bandwidths(self) -> tuple[float, float]:
-        """The algorithm and bus bandwidth of the row that rounding affects least."""
-        halves = (row.out_of_place for row in self.rows)
-        return max(((half.algbw or 0.0, half.busbw or 0.0) for half in halves), default=(0.0, 0.0))
+    def _more_ranks_than(self, ranks: int) -> bool:
+        """All-reduce's bus bandwidth is 2(n-1)/n times its algorithm bandwidth; no other collective's is above it."""
+        factor = 2 * (ranks - 1) / ranks
+        return any(busbw - _PRINT_ERROR > (algbw + _PRINT_ERROR) * factor for algbw, busbw in self._bandwidths())
 
-
-def _bus_factor(ranks: int) -> float:
-    """All-reduce's bus bandwidth over its algorithm bandwidth."""
-    return 2 * (ranks - 1) / ranks
+    def _bandwidths(self) -> Iterator[tuple[float, float]]:
+        return ((row.out_of_place.algbw or 0.0, row.out_of_place.busbw or 0.0) for row in self.rows)

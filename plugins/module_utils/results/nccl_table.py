@@ -9,7 +9,9 @@ from typing import NamedTuple
 _HEADER = re.compile(r"#\s+((?:size\s+count|bytes\s+N)\s+type\s.*\bbusbw\b.*)")
 _OPERATION = r"(?:sum|prod|min|max|avg|mulsum|none)"
 _TYPE = rf"(?:u?int\d*|char|half|b?float\d*|double|fp?8\w*|[a-z]\w*(?=\s+{_OPERATION}))"
-_ROW_START = rf"(?<![\w.])(?P<size>\d{{1,19}})\s+(?P<count>\d{{1,19}})\s+(?P<type>{_TYPE})(?:\s+(?P<operation>{_OPERATION}))?"
+_ROW_START = (
+    rf"(?<![\w.])(?P<size>\d{{1,19}})\s+(?P<count>\d{{1,19}})\s+(?P<type>{_TYPE})(?:\s+(?P<operation>{_OPERATION}))?"
+)
 _ROOT = r"\s+(?P<root>-1|\d+)"
 _VALUE = r"(?:N/A|-?nan|-?inf|\d+(?:\.\d+)?(?:e[+-]\d+)?)"
 # A debug line can follow the last value with no space, and its host name may start with a digit.

@@ -18,7 +18,9 @@ _NCCL = "nccl-all-reduce-bw"
 def read_saved(path: Path, check: str, gpus: int = 1) -> Measurement:
     """Raises GateError, naming the file, if it is missing, unreadable, or not what the check's tools write."""
     if check != _INFERENCE and not check.startswith(_NCCL):
-        raise GateError(f"No saved result can be read for the check '{check}'.{did_you_mean(check, (_INFERENCE, _NCCL))}")
+        raise GateError(
+            f"No saved result can be read for the check '{check}'.{did_you_mean(check, (_INFERENCE, _NCCL))}"
+        )
     if gpus < 1:
         raise GateError(f"The number of GPUs must be at least 1, not {gpus}.")
     try:
