@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -26,7 +27,10 @@ class ModuleAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        return self.execute(dict(self._task.args), task_vars or {})
+        try:
+            return self.execute(dict(self._task.args), task_vars or {})
+        except GateError as error:
+            return {"failed": True, "msg": str(error)}
 
     def execute(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if self.controller_only or self._connection.transport == "local":
@@ -34,6 +38,10 @@ class ModuleAction(ActionBase):  # type: ignore[misc]
         return dict(self._execute_module(module_args=arguments, task_vars=task_vars))
 
     def _run_here(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        # The task's `environment`, as a shipped module would see it. This process ends with the task.
+        environment: dict[str, Any] = {}
+        self._compute_environment_string(environment)
+        os.environ.update({name: str(value) for name, value in environment.items()})
         validator = ArgumentSpecValidator(self.module.ARGUMENT_SPEC, **getattr(self.module, "RULES", {}))
         checked = validator.validate(arguments)
         if checked.error_messages:

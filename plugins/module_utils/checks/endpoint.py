@@ -1,0 +1,28 @@
+"""Measures a running URL from this host."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+
+from ..loadgen.run import run
+from .load import describe, load_spec, measurement_of
+from .request import Outcome, Request
+
+
+def measure_endpoint(request: Request) -> Outcome:
+    params, step = request.params, request.step
+    gpus = params["gpus"] or request.variables.gpus
+    spec = load_spec(request, params["endpoint"], params["model"] or step.model, gpus)
+    if step.timeout_s:
+        spec = dataclasses.replace(spec, timeout=min(spec.timeout, step.timeout_s))
+    outcome = Outcome(runtime="endpoint")
+    outcome.setup["gpus"] = gpus
+    if request.host.check_mode:
+        request.say(f"would send {describe(spec)}")
+        return outcome
+    request.say(f"sending {describe(spec)}")
+    start = time.monotonic()
+    result = run(spec, params["endpoint_api_key"] or "", request.say, lambda: bool(request.interrupts.cause()))
+    outcome.stages = [{"name": "load", "seconds": round(time.monotonic() - start, 2)}]
+    return outcome.absorb(measurement_of(result, request))
