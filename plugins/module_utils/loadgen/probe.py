@@ -32,9 +32,13 @@ def dialects(model: str, tokens: int) -> list[dict[str, Any]]:
     """Ways to ask for a completion, best first. Strict servers refuse the fields that they do not know."""
     usages: list[dict[str, Any]] = [{"stream_options": {"include_usage": True}}, {}]
     lengths: list[dict[str, Any]] = [{"ignore_eos": True}, {}]
-    limits = [("max_tokens", "max_completion_tokens"), ("max_tokens",), ("max_completion_tokens",)]
+    limits = [
+        {"max_tokens": tokens, "max_completion_tokens": tokens, "temperature": 0},
+        {"max_tokens": tokens, "temperature": 0},
+        {"max_completion_tokens": tokens},
+    ]
     return [
-        {"model": model, "stream": True, **dict.fromkeys(limit, tokens), **length, **usage}
+        {"model": model, "stream": True, **limit, **length, **usage}
         for usage, length, limit in itertools.product(usages, lengths, limits)
     ]
 
