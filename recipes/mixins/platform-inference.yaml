@@ -1,0 +1,9 @@
+---
+# Selects no runtime. Private overlays written for aicr list this mixin.
+apiVersion: perfgate.gpu/v1
+kind: RecipeMixin
+metadata:
+  name: platform-inference
+spec:
+  componentRefs:
+    - name: agentgateway
