@@ -13,7 +13,6 @@ from pathlib import Path
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perfgate" / "interop"
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL_FILES = ("config.json", "generation_config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-CONVERTER_PACKAGES = ("gguf==0.17.1", "huggingface_hub==0.36.0", "numpy==2.2.6")
 
 
 def cached(name: str, build: Callable[[Path], object]) -> Path:
@@ -44,7 +43,7 @@ def small_model() -> Path:
     """A folder with the weights and tokenizer of a real chat model."""
 
     def build(folder: Path) -> None:
-        download = [str(environment_with(*CONVERTER_PACKAGES) / "hf"), "download", MODEL, *MODEL_FILES]
+        download = [str(environment_with("huggingface_hub==0.36.0") / "hf"), "download", MODEL, *MODEL_FILES]
         subprocess.run([*download, "--local-dir", folder], check=True, stdout=subprocess.DEVNULL)
 
     return cached(MODEL.rpartition("/")[2], build)

@@ -25,6 +25,7 @@ TIMER_S = 0.02
 TIMERS_PER_TURN = 32
 # A parked stream is read after this share of its age, which bounds how late an early end is seen.
 PARK_SHARE, MAX_PARK_S = 0.5, 0.5
+MAX_PARKED_BYTES = 32_768  # well inside a receive window, so the server is never held up
 END_OF_BODY_S = 0.25  # how long a body may stay open after [DONE]
 RESET_S = 0.25  # how long a reset may take to follow a close
 MAX_RESENT = 3
@@ -49,7 +50,6 @@ class Slot:
 class Driver:
     def __init__(self, target: Target, address: Address, slots: int, limit: int, stall_timeout: float) -> None:
         self.resent = 0
-        self.idle_s = 0.0
         self._target, self._address = target, address
         self._limit, self._stall_timeout = limit, stall_timeout
         self._slots = [Slot() for _ in range(slots)]
@@ -85,10 +85,8 @@ class Driver:
         overdue: list[Slot] = []
         while self._unfinished:
             self._fill()
-            asleep = monotonic()
             ready = self._all.select(0 if overdue or self._free else POLL_S)
             self._blind_since, self._looked = self._looked, monotonic()
-            self.idle_s += self._looked - asleep
             later = []
             for key, events in ready:
                 if key.data.urgent:
@@ -197,7 +195,9 @@ class Driver:
             if age is None or exchange.stream.chunks > 1:
                 exchange.doubt += max(0.0, arrived - max(self._blind_since, exchange.start))
             self._watch(slot, wire, urgent=False)
-        if over:
+        if exchange.fault:
+            self._end(slot, exchange, now)  # a parked stream's failure waits for the timer, which is not lag
+        elif over:
             self._end(slot, exchange, arrived if age is not None else max(self._blind_since, exchange.start))
         elif exchange.stream.done:
             wire.wake_after(1)
@@ -210,12 +210,12 @@ class Driver:
         size = ((self._shortest or self._presumed) - stream.chunks - 1) * stream.smallest_chunk
         if stream.chunks == 1:
             size //= 2  # a first chunk often has fields that the others lack
+        slot.due = exchange.last + self._stall_timeout
         if size > stream.smallest_chunk and not stream.finish_reason:
-            wire.wake_after(min(size, 32_768))
-            slot.due = now + min(MAX_PARK_S, PARK_SHARE * (now - exchange.start))
+            wire.wake_after(min(size, MAX_PARKED_BYTES))
+            slot.due = min(slot.due, now + min(MAX_PARK_S, PARK_SHARE * (now - exchange.start)))
         else:
             wire.wake_after(1)
-            slot.due = exchange.last + self._stall_timeout
 
     def _on_timer(self, slot: Slot) -> None:
         wire, exchange, now = slot.wire, slot.exchange, monotonic()

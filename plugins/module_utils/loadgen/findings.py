@@ -68,7 +68,7 @@ class Findings:
             return [f"{stopped} ({tally.succeeded} of {planned} requests had succeeded){failures}"]
         if not tally.succeeded:
             return [f"none of the {tally.ended} requests succeeded{failures}"]
-        errors = [lag.describe(self._generator)] if self._generator["bottleneck"] else []
+        errors = lag.errors(self._generator)
         asked, achieved = self._spec.output_tokens, self._figures.tokens / tally.succeeded
         if abs(achieved - asked) > max(1, OUTPUT_TOLERANCE * asked):
             if achieved > asked:
@@ -94,6 +94,7 @@ class Findings:
             notes.append(f"{tally.resent} requests were sent again because the server had closed a kept connection")
         if not tally.succeeded:
             return notes
+        notes += lag.notes(self._generator)
         if tally.failures:
             notes.append(f"{tally.ended - tally.succeeded} of {tally.ended} requests failed: {replies(tally)}")
         if tally.with_usage < tally.succeeded:

@@ -22,11 +22,12 @@ class Allowance(NamedTuple):
     ttft_ms: float
 
 
-# A process with time to spare is late only when the scheduler makes it so, in brief spells that a shared machine
-# always has. One that is never idle is late because it cannot keep up, and a much smaller distortion shows that.
+# A process that does not fill its core is late only when the scheduler makes it so, which on a shared machine happens
+# in brief spells. One that fills it is late because it cannot keep up, and a much smaller distortion shows that.
 SPARE_TIME = Allowance(unoffered_share=0.10, vacancy_ms=25, ttft_share=0.25, ttft_ms=100)
 SATURATED = Allowance(unoffered_share=0.03, vacancy_ms=0, ttft_share=0.10, ttft_ms=25)
 SATURATED_BUSY_SHARE = 0.85
+NOTEWORTHY_UNOFFERED_SHARE, NOTEWORTHY_TTFT_MS = 0.03, 25
 MIN_SATURATED_CPU_S = 0.25  # any process is busy for a moment
 
 
@@ -50,10 +51,25 @@ def assess(figures: Figures, processes: int) -> dict[str, Any]:
     }
 
 
-def describe(generator: dict[str, Any]) -> str:
+def errors(generator: dict[str, Any]) -> list[str]:
+    if not generator["bottleneck"]:
+        return []
+    return [
+        f"the load generator was the bottleneck, so these numbers do not describe the server: it {_effect(generator)}. "
+        f"Its busiest process of {generator['processes']} used {generator['busy_share']:.0%} of a core. "
+        "Give it more CPU, or lower the concurrency"
+    ]
+
+
+def notes(generator: dict[str, Any]) -> list[str]:
+    late = (
+        generator["unoffered_share"] > NOTEWORTHY_UNOFFERED_SHARE or generator["ttft_p99_lag_ms"] > NOTEWORTHY_TTFT_MS
+    )
+    return [f"the load generator {_effect(generator)}"] if late and not generator["bottleneck"] else []
+
+
+def _effect(generator: dict[str, Any]) -> str:
     return (
-        "the load generator was the bottleneck, so these numbers do not describe the server: "
-        f"it left {generator['unoffered_share']:.0%} of the load unoffered, may have added "
-        f"{generator['ttft_p99_lag_ms']:.0f} ms to the TTFT p99, and was busy {generator['busy_share']:.0%} "
-        f"of the time (processes: {generator['processes']}). Give it more CPU, or lower the concurrency"
+        f"left {generator['unoffered_share']:.0%} of the load unoffered, "
+        f"and added up to {generator['ttft_p99_lag_ms']:.0f} ms to the TTFT p99"
     )

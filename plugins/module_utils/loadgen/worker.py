@@ -49,7 +49,7 @@ class Worker:
                 raise Stop(f"timed out during the load, after {self._job.spec.timeout:g} s")
             progress(tally.ended)
 
-        began, cpu, idle, resent = time.monotonic(), time.process_time(), driver.idle_s, driver.resent
+        began, cpu, resent = time.monotonic(), time.process_time(), driver.resent
         collecting = gc.isenabled()
         gc.disable()  # a collection would pause every stream, and the driver leaves no cycles
         try:
@@ -60,7 +60,7 @@ class Worker:
             if collecting:
                 gc.enable()
         tally.cpu_s = time.process_time() - cpu
-        tally.busy_share = 1 - (driver.idle_s - idle) / (time.monotonic() - began) if count else 0.0
+        tally.busy_share = tally.cpu_s / (time.monotonic() - began) if count else 0.0
         tally.resent = driver.resent - resent
         return tally
 
