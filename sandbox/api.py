@@ -71,7 +71,7 @@ class Api:
                 raise
 
     def follow(self, paths: Sequence[str], stop: threading.Event, **query: str) -> Iterator[tuple[str, Object]]:
-        """Yield (event type, object) until `stop`, from whichever path is served. Each new watch replays what exists."""
+        """Yield (event type, object) until `stop`, from whichever path is served. A new watch replays what exists."""
         for path in cycle(paths):
             with suppress(OSError, http.client.HTTPException, ValueError), closing(self._connect(None)) as connection:
                 connection.request("GET", f"{path}?{urlencode({'watch': '1', **query})}")

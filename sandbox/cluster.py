@@ -16,6 +16,7 @@ from .errors import SandboxError, UnavailableError, wait_until
 from .faults import clear_faults, set_faults
 from .images import build_images
 from .install import debian_tree, kubernetes_programs
+from .kernel import host_kernel_is_old, report_recent_kernel
 from .layout import MAX_NODES, Settings, State, node_name
 from .nodes import freeze_node, launch_node, real_nodes, remove_nodes
 from .pki import create_pki, write_kubeconfig
@@ -132,6 +133,7 @@ class Sandbox:
             # Garbage collection would otherwise take up to 30 s to learn of them.
             self._processes.stop("controller-manager")
             self._processes.start_again("controller-manager")
+            self._wait_for_controllers()
 
     def remove_crd(self, name: str) -> None:
         """`name` is as in nimservices.apps.nvidia.com."""
@@ -162,6 +164,8 @@ class Sandbox:
             self._start_nodes(profile, count)
         wanted = crds.definitions("v1beta1", crds.REAL_CRDS if crds.REAL_CRDS.is_dir() else None)
         self._wait("the API server", lambda: self.api.text("/readyz"))
+        if host_kernel_is_old():
+            report_recent_kernel(self.api)
         state.api_ready.touch()
         crds.install(self.api, wanted)
         self._start_central("controller-manager", plane.controller_manager())
@@ -175,7 +179,19 @@ class Sandbox:
             self._start_central("proxy", plane.proxy())
             self._wait("the nodes to be ready", lambda: all(map(_takes_pods, self.api.list("/api/v1/nodes"))))
             self._dress(profile, self.node_names())
-        self._wait("the controllers", lambda: self.api.get("/api/v1/namespaces/default/serviceaccounts/default"))
+        self._wait_for_controllers()
+
+    def _wait_for_controllers(self) -> None:
+        """The garbage collector is the last to start. It shows itself by deleting an orphan."""
+        namespace = "/api/v1/namespaces/default"
+        self._wait("the controllers", lambda: self.api.get(f"{namespace}/serviceaccounts/default"))
+        owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "absent", "uid": "absent"}
+        orphan = self.api.create(
+            f"{namespace}/configmaps", {"metadata": {"generateName": "orphan-", "ownerReferences": [owner]}}
+        )
+        self._wait(
+            "garbage collection", lambda: not self.api.find(f"{namespace}/configmaps/{orphan['metadata']['name']}")
+        )
 
     def _start_hub(self) -> None:
         hub = python_module("sandbox.hub", self.state.root, build_images(debian_tree()))

@@ -5,6 +5,7 @@ import socket
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from .kernel import POLICY_FLAGS, host_kernel_is_old
 from .layout import HUB_ADDRESS, SERVICE_RANGE, State, node_name
 from .processes import Command
 
@@ -88,6 +89,7 @@ class ControlPlane:
             "--authorization-mode=RBAC",
             "--allow-privileged",
             "--profiling=false",
+            *(POLICY_FLAGS if host_kernel_is_old() else []),
             *(without_kubelets if self._settings.control_plane_only else []),
         ]
 
@@ -103,10 +105,13 @@ class ControlPlane:
             f"--flex-volume-plugin-dir={self._state.root / 'flex'}",
             "--node-monitor-grace-period=20s",
             "--node-monitor-period=2s",
+            "--pvclaimbinder-sync-period=2s",
         ]
 
     def scheduler(self) -> Command:
-        return [self._programs / "kube-scheduler", self._kubeconfig, *FAST_CLIENT]
+        # A pod whose wake-up event was missed would otherwise wait five minutes.
+        retry = "--pod-max-in-unschedulable-pods-duration=5s"
+        return [self._programs / "kube-scheduler", self._kubeconfig, *FAST_CLIENT, retry]
 
     def proxy(self) -> Command:
         """One kube-proxy serves every node, since all their traffic crosses the hub."""

@@ -105,7 +105,8 @@ def _python() -> Tree:
 
 
 def _nim(model: str | None) -> Image:
-    tree = _python() | {
+    tree: Tree = {
+        **_python(),
         "opt/nim/start_server.sh": _call("nim"),
         "opt/nim/.cache": Folder(0o777),
         "usr/local/bin/download-to-cache": _call("nim", "download_to_cache"),
@@ -115,7 +116,8 @@ def _nim(model: str | None) -> Image:
 
 
 def _dynamo(version: str) -> Image:
-    tree = _python() | {
+    tree: Tree = {
+        **_python(),
         "opt/dynamo/dynamo/frontend.py": _call("dynamo", "frontend"),
         "opt/dynamo/dynamo/vllm.py": _call("dynamo", "worker"),
         "opt/dynamo/huggingface_hub.py": File(b"from sandbox.standins.models import snapshot_download\n"),

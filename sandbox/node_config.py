@@ -110,6 +110,8 @@ def _kubelet(state: State) -> dict[str, object]:
         "evictionHard": {"memory.available": "100Mi"},
         "serializeImagePulls": False,
         "registryPullQPS": 0,
+        "nodeStatusUpdateFrequency": "4s",
+        "nodeStatusReportFrequency": "5m",
         "nodeLeaseDurationSeconds": 16,  # Renewed every quarter of this, well inside the grace period.
         "registerWithTaints": [GPU_TAINT],
     }

@@ -131,6 +131,7 @@ def main(state: Path, cache: Path, index: int, programs: Path, debian: Path) -> 
     if os.getpid() != 1:
         sys.exit("a node must start in namespaces of its own")
     name = node_name(index)
+    os.umask(0o022)
     socket.sethostname(name)
     enter_cgroups((State(state).cgroups / name).read_text().splitlines())
     connect_to_hub(index)

@@ -69,6 +69,8 @@ def dress_files(folder: Path, profile: Profile) -> None:
     }
     (folder / "facts").mkdir(exist_ok=True)
     (folder / "facts/node.json").write_text(json.dumps(facts))
+    for readable_by_any_user in (folder / "facts", folder / "facts/node.json"):
+        readable_by_any_user.chmod(0o755)
 
 
 def break_files(folder: Path) -> None:

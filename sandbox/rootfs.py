@@ -13,12 +13,13 @@ from .processes import SYSTEM_PATH, run
 
 BASE = "/.sandbox/base"
 STANDINS = Path(__file__).parent / "standins"
-SHELL_TOOLS = (
+SHELL_TOOL_NAMES = (
     "base64 basename bash cat chmod chown cp cut dash date dd df dirname du env expr false find flock getent grep gzip "
     "head hostname id kill ln ls mawk mkdir mkfifo mktemp mv nproc od printenv printf ps readlink realpath rm rmdir "
     "sed seq sha256sum sleep sort stat stdbuf sync tail tar tee test timeout touch tr true uname uniq wc which whoami "
     "xargs"
-).split()
+)
+SHELL_TOOLS = SHELL_TOOL_NAMES.split()
 SSH_TOOLS = ["ssh", "ssh-keygen"]
 MPI_TOOLS = ["orterun", "orted"]
 # The stand-in ranks never call MPI, so the launcher's components are enough, and load far sooner than all.

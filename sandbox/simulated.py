@@ -15,6 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from .api import Api, ApiError, Object
 from .dra_plugin import IMEX_DRIVER
+from .kernel import RECENT_KERNEL
 from .layout import Settings, State, node_index, node_name
 from .profiles import GPU_TAINT, Profile, imex_channels, publish_devices
 
@@ -33,7 +34,7 @@ def add_nodes(api: Api, settings: Settings, count: int, profile: Profile) -> lis
         "daemonEndpoints": {"kubeletEndpoint": {"Port": settings.simulated_kubelet_port}},
         "nodeInfo": {
             "osImage": profile.os,
-            "kernelVersion": "6.8.0",
+            "kernelVersion": RECENT_KERNEL,
             "kubeletVersion": api.get("/version")["gitVersion"],
             "operatingSystem": "linux",
             "architecture": "amd64",

@@ -58,7 +58,7 @@ class Group:
         self._leads = rank == 0
         self._size = size
         self._peers: list[TextIOWrapper] = []
-        launcher = os.environ.get("OMPI_MCA_orte_hnp_uri", "").replace("/", "")
+        launcher = os.environ.get("OMPI_MCA_orte_hnp_uri", "").replace("/", "")  # noqa: SIM112
         meeting = f"{EXCHANGE}/nccl-{own_namespace()}-{launcher}"
         if self._leads:
             with socket.create_server(("", 0), backlog=size) as listener:
