@@ -15,6 +15,13 @@ from .vocabulary import READINESS
 _SUGGESTIONS = 5
 
 
+def compose(wanted: Overlay | Criteria, catalog: Catalog) -> Data:
+    """The result shares its parts with the catalog."""
+    if isinstance(wanted, Overlay):
+        return compose_named(wanted, catalog.with_overlay(wanted))
+    return compose_query(wanted, catalog)
+
+
 def compose_named(overlay: Overlay, catalog: Catalog) -> Data:
     if overlay.kind == RESULT:
         name = (overlay.applied or [overlay.name])[-1]

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import GateError, did_you_mean
-from ..verdict.bounds import parse_bounds
+from ..verdict.bounds import is_numeric, parse_bounds
 from ..verdict.expression import as_text
 from ..verdict.facts import parse_fact_limit
 from ..verdict.judge import compares_numbers
 from ..verdict.query import compile_query
+from ..verdict.readiness import READABLE
 from .merge import Data
 from .registry import Registry
 from .settings import parse_setting
@@ -76,11 +77,8 @@ def _check_value(constraint: Mapping[str, Any], registry: Registry) -> None:
     spec = registry.metrics.get(name, {})
     if name in registry.settings:
         parse_setting(constraint, registry.settings[name])
-    elif spec or "query" in constraint:
-        if compares_numbers(constraint, spec):
-            parse_bounds(constraint, spec)
-        else:
-            parse_fact_limit(constraint["value"])
-    elif not compares_numbers(constraint, spec):
-        # What a number means is left open here, so that a misspelt metric is reported by its name and not by its unit.
+    elif (spec or "query" in constraint) and compares_numbers(constraint, spec):
+        parse_bounds(constraint, spec)
+    # Under any other name a unit is left unchecked, so that a misspelt metric is reported by its name.
+    elif name in READABLE or not is_numeric(constraint["value"]):
         parse_fact_limit(constraint["value"])

@@ -62,21 +62,15 @@ class Overlay:
 
 def is_recipe_file(source: Source) -> bool:
     """False for the other files of a catalog. A recipe whose `kind` is missing or misspelt must not be passed over."""
-    for document in source.documents:
-        if not isinstance(document, dict):
-            continue
-        kind = as_text(document.get("kind") or "")
-        if not kind and document.keys() & {"apiVersion", "spec", "constraints", "validation"}:
-            return True
-        if kind and (document.get("apiVersion") == API_VERSION or _is_near_kind(kind, document)):
-            return True
-    return False
+    return any(isinstance(document, dict) and _is_recipe(document) for document in source.documents)
 
 
-def _is_near_kind(kind: str, document: Data) -> bool:
-    spec = document.get("spec")
-    has_body = isinstance(spec, dict) and bool(spec.keys() & {"base", "constraints", "validation", "componentRefs"})
-    return kind in KINDS or (has_body and (kind.lower().startswith("recipe") or bool(did_you_mean(kind, KINDS))))
+def _is_recipe(document: Data) -> bool:
+    kind, version, spec = as_text(document.get("kind") or ""), str(document.get("apiVersion")), document.get("spec")
+    if not kind:
+        return bool(document.keys() & {"apiVersion", "spec", "constraints", "validation"})
+    has_body = isinstance(spec, dict) and bool(spec.keys() & set(BODY_KEYS[OVERLAY]))
+    return kind in KINDS or version == API_VERSION or (has_body and bool(_API_VERSIONS.fullmatch(version)))
 
 
 def read_overlay(source: Source, registry: Registry, private: bool) -> Overlay:
@@ -129,7 +123,7 @@ class _Reader:
             self._fault(parent, key, f"`{key}` takes a list")
         return value if isinstance(value, list) else []
 
-    def _text(self, parent: Any, key: str | int) -> str:
+    def _text(self, parent: Any, key: Any) -> str:
         value = parent[key] if isinstance(parent, list) else parent.get(key)
         if isinstance(value, list | dict) or (isinstance(parent, list) and value in (None, "")):
             self._fault(parent, key, "a name is expected here")
@@ -208,7 +202,8 @@ class _Reader:
             try:
                 constraint = read_constraint(entry, self.registry)
             except ConstraintError as error:
-                self._fault(*((entry, error.key) if error.key else (entries, index)), error, "constraint")
+                container, key = (entry, error.key) if error.key else (entries, index)
+                self._fault(container, key, error, "constraint")
                 continue
             name = constraint["name"]
             if name in seen:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import GateError, did_you_mean
 from .catalog import SUFFIXES, Catalog, load_catalog
-from .compose import compose_named, compose_query
+from .compose import compose
 from .criteria import Criteria, parse_query
 from .findings import Finding, RecipeError
 from .merge import Data
@@ -33,18 +33,19 @@ def resolve(
 def resolve_in(recipe: str | Mapping[str, Any], catalog: Catalog, registry: Registry) -> Data:
     _stop_at_first(catalog.faults)
     wanted = interpret(recipe, catalog, registry)
-    if not isinstance(wanted, Overlay):
-        return copy.deepcopy(compose_query(wanted, catalog))
-    _stop_at_first(wanted.faults)
-    return copy.deepcopy(compose_named(wanted, catalog.with_overlay(wanted)))
+    if isinstance(wanted, Overlay):
+        _stop_at_first(wanted.faults)
+    return copy.deepcopy(compose(wanted, catalog))
 
 
 def interpret(recipe: object, catalog: Catalog, registry: Registry) -> Overlay | Criteria:
     if isinstance(recipe, Mapping):
         return parse_query(recipe)
-    if not isinstance(recipe, str | int | Path) or not str(recipe).strip():
-        raise GateError(f"`recipe` {'cannot be read' if recipe else 'is empty'}. {_HOW} {_LISTING}")
-    text = str(recipe).strip()
+    if isinstance(recipe, list):
+        raise GateError(f"`recipe` cannot be read from a list. {_HOW}")
+    text = str(recipe or "").strip()
+    if not text:
+        raise GateError(f"`recipe` is empty. {_HOW} {_LISTING}")
     if len(text) > MAX_REQUEST:
         raise GateError(f"`recipe` is longer than {MAX_REQUEST} characters. {_HOW}")
     if text in catalog.overlays:

@@ -58,6 +58,10 @@ def parse_source(content: bytes, path: Path) -> Source:
     return _Builder(Source(path)).build(content)
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 def _scalar(event: Any) -> Any:
     text = event.value
     if event.style or event.tag:
@@ -110,19 +114,19 @@ class _Builder:
             self.deepest = depth
         if self.values > MAX_VALUES or self.characters > 2 * MAX_BYTES or depth > MAX_DEPTH:
             limits = f"{MAX_VALUES} values, {2 * MAX_BYTES // 1024**2} MiB of text or {MAX_DEPTH} levels"
-            self._refuse(event.start_mark.line + 1, "too-large", f"with aliases expanded, the file passes {limits}")
+            self._refuse(_line(event), "too-large", f"with aliases expanded, the file passes {limits}")
 
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 cause = f"the alias *{event.anchor} has no complete anchor before it"
-                self._refuse(event.start_mark.line + 1, "syntax", cause)
+                self._refuse(_line(event), "syntax", cause)
             value, values, characters, levels = self.anchors[str(event.anchor)]
             self._count(event, values, characters, depth + levels)
             return value
         if event.tag not in _PLAIN_TAGS:
             # Unquoted, `!= 5` is the tag `!=` on the value 5.
-            self._refuse(event.start_mark.line + 1, "syntax", f"the tag '{event.tag}' is not allowed. {_QUOTE_IT}")
+            self._refuse(_line(event), "syntax", f"the tag '{event.tag}' is not allowed. {_QUOTE_IT}")
         if not event.anchor:
             return self._content(event, depth)
         values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, depth
@@ -136,7 +140,7 @@ class _Builder:
             self._count(event, 1, len(event.value), depth)
             return _scalar(event)
         self._count(event, 1, 0, depth)
-        lines: dict[Any, int] = {None: event.start_mark.line + 1}
+        lines: dict[Any, int] = {None: _line(event)}
         fill = self._mapping if isinstance(event, yaml.MappingStartEvent) else self._list
         container = fill(lines, depth + 1)
         self.source.lines[id(container)] = lines
@@ -145,14 +149,14 @@ class _Builder:
     def _list(self, lines: dict[Any, int], depth: int) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            lines[len(items)] = event.start_mark.line + 1
+            lines[len(items)] = _line(event)
             items.append(self._value(event, depth))
         return items
 
     def _mapping(self, lines: dict[Any, int], depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            line = event.start_mark.line + 1
+            line = _line(event)
             if not isinstance(event, yaml.ScalarEvent):
                 self._refuse(line, "syntax", f"a key must be plain text. {_QUOTE_IT}")
             key = event.value

@@ -9,7 +9,7 @@ from ..errors import GateError
 from .expression import CEILINGS, FLOORS, OPERATORS, Clause, parse_expression
 
 _FACT_NAME = re.compile(r"[A-Z][A-Za-z0-9]*\.[^.\s]+\.\S+")
-_VERSION = re.compile(r"[vV]?([0-9]{1,18}(?:\.[0-9]{1,18})*)([-+_][\w.+-]*|\.[A-Za-z][\w.+-]*)?")
+_VERSION = re.compile(r"[vV]?([0-9]{1,18}(?:\.[0-9]{1,18})*)([-+][\w.+-]*|\.[A-Za-z][\w.+-]*)?")
 
 
 def is_fact_name(name: str) -> bool:
@@ -17,9 +17,15 @@ def is_fact_name(name: str) -> bool:
     return bool(_FACT_NAME.fullmatch(name))
 
 
+def names_a_version(text: str) -> bool:
+    return bool(re.search("(?<![A-Za-z])version|Version|VERSION", text))
+
+
 def parse_fact_limit(text: str) -> list[Clause]:
     clauses = parse_expression(text)
     for sign, operand in clauses:
+        if re.fullmatch(r"v?[0-9.]+\.[xX*]", operand):
+            raise GateError(f"'{operand}' has a wildcard. Write {operand[:-2]}, which stands for all of them")
         if sign in FLOORS + CEILINGS and not _VERSION.fullmatch(operand):
             raise GateError(f"'{sign}' needs a number or a version, and '{operand}' is neither")
     return clauses

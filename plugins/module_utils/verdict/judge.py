@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import GateError, did_you_mean
 from .bounds import Bound, is_numeric, measured_unit, parse_bounds
 from .expression import CEILINGS, FLOORS, as_text
-from .facts import fact_satisfies, is_fact_name, parse_fact_limit
+from .facts import fact_satisfies, is_fact_name, names_a_version, parse_fact_limit
 from .query import pick
 from .units import SHARE, format_number, split_quantity
 
@@ -41,7 +41,7 @@ def judge(
                 bounds = [bound.relaxed(tolerance, share) for bound in parse_bounds(constraint, spec)]
                 _judge_number(verdict, constraint, spec, bounds, metrics, details or {})
             else:
-                _judge_text(verdict, _value(constraint, metrics, details or {}))
+                _judge_text(verdict, constraint, _value(constraint, metrics, details or {}))
         except GateError as error:
             verdict.update(status="error", reason=f"{constraint['name']}: {error}")
         verdicts.append(verdict)
@@ -81,10 +81,12 @@ def compares_numbers(constraint: Mapping[str, Any], spec: Mapping[str, Any], act
     """Decides between 0.5 > 0.25 and 1.9 < 1.10."""
     if spec or constraint.get("unit"):
         return True
-    name = constraint["name"]
-    if is_fact_name(name) and ("version" in name.lower() or not isinstance(actual, int | float)):
-        return False
-    return is_numeric(as_text(constraint["value"]))
+    is_text = isinstance(actual, str) and (is_fact_name(constraint["name"]) or not split_quantity(actual))
+    return not is_text and not _is_version(constraint) and is_numeric(as_text(constraint["value"]))
+
+
+def _is_version(constraint: Mapping[str, Any]) -> bool:
+    return names_a_version(constraint["name"]) or names_a_version(constraint.get("query", ""))
 
 
 def _value(constraint: Mapping[str, Any], metrics: Mapping[str, Any], details: Mapping[str, Any]) -> Any:
@@ -140,10 +142,12 @@ def _judge_number(
             verdict["inconclusive"] = True
 
 
-def _judge_text(verdict: Verdict, value: object) -> None:
+def _judge_text(verdict: Verdict, constraint: Mapping[str, Any], value: object) -> None:
     clauses = parse_fact_limit(verdict["expected"])
     if not isinstance(value, str | bool):
         _finite(value)
+        if not _is_version(constraint):
+            raise GateError(f"the measured value {value} is a number, and '{verdict['expected']}' is not")
     actual = as_text(value)
     if not actual:
         raise GateError("the measured value is empty")
