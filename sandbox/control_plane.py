@@ -89,6 +89,8 @@ class ControlPlane:
             "--authorization-mode=RBAC",
             "--allow-privileged",
             "--profiling=false",
+            # It needs a newer etcd. With it on, a watch that names no version fails after 3 s.
+            "--feature-gates=WatchList=false",
             *(POLICY_FLAGS if host_kernel_is_old() else []),
             *(without_kubelets if self._settings.control_plane_only else []),
         ]
