@@ -180,7 +180,8 @@ def _placement_findings(entry: Planned, catalog: Catalog) -> Iterator[Finding]:
         )
         yield overlay.finding("loose-criteria", cause)
     try:
-        by_criteria = compose_query(concrete(overlay.criteria), catalog)
+        # Only a private overlay applies later by name than by criteria.
+        by_criteria = compose_query(concrete(overlay.criteria), catalog) if overlay.private else entry.recipe
     except RecipeError as error:
         yield error.finding
         return

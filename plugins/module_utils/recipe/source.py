@@ -6,6 +6,7 @@ and recurse without bound.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ _KEYWORDS = {
 # Only numbers that print as they were written.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?[0-9]{1,15}\.[0-9]{1,15}")
+_ESCAPE = re.compile(rb"\\\\|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})")
 _PLAIN_TAGS = (None, "tag:yaml.org,2002:str")
 _QUOTE_IT = 'A value that starts with >, ! or {{ needs quotes, as in value: ">= 5".'
 
@@ -58,6 +60,11 @@ def parse_source(content: bytes, path: Path) -> Source:
     return _Builder(Source(path)).build(content)
 
 
+def _join_surrogates(escape: re.Match[bytes]) -> bytes:
+    """JSON escapes an emoji as two halves, which is the one thing in it that YAML does not read."""
+    return b"\\U%08x" % ord(json.loads(b'"%s"' % escape[0]))
+
+
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
@@ -84,6 +91,8 @@ class _Builder:
     def build(self, content: bytes) -> Source:
         if len(content) > MAX_BYTES:
             self._refuse(1, "too-large", f"the file is larger than the limit of {MAX_BYTES // 1024**2} MiB")
+        if self.source.path.suffix.lower() == ".json":
+            content = _ESCAPE.sub(_join_surrogates, content)
         self.events = yaml.parse(content, Loader=LOADER)
         try:
             for event in self.events:

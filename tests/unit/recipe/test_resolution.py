@@ -189,6 +189,7 @@ def test_other_kinds_and_folders_are_passed_over(tmp_path):
 
 def test_a_resolved_recipe_reads_back_unchanged(tmp_path):
     recipe = resolve("h100-eks-ubuntu-inference-dynamo-saturation", SHIPPED)
+    recipe["constraints"][0]["remediation"] = "\U0001f680 C:\\ud83d\\ude80"
     (tmp_path / "saved.json").write_text(json.dumps(recipe, indent="\t"))
     assert resolve(str(tmp_path / "saved.json"), SHIPPED) == recipe
 
