@@ -50,6 +50,9 @@ def flaw(report: Data, check: Data) -> str:
         return f"it ended in an error{_because(report.get('reason'))}"
     if check.get("violations"):
         return f"its {check['name']} found a fault{_because(check['violations'][0])}"
+    for verdict in check["constraints"]:
+        if verdict["name"] == "inference-error-rate" and verdict["status"] == "failed":
+            return f"too many of its requests failed{_because(verdict.get('reason'))}"
     return ""
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from .remarks import Remark, check_remarks, recipe_name, run_remarks, target, workload
+from .remarks import Remark, caveat, check_remarks, recipe_name, run_remarks, target, workload
 from .rows import HEADINGS, PROVISIONAL, Row, limits_of, worst_first
-from .summary import MOST_LEFTOVERS, MOST_REASON_LINES, headline_reason
+from .summary import MOST_LEFTOVERS, MOST_REASON_LINES
 from .text import Data, duration, excerpt, one_line, shorten
 
 MOST_ROWS = 50
@@ -15,9 +15,9 @@ MOST_ROWS = 50
 
 def markdown(report: Data) -> str:
     blocks = [
-        f"## {report['status'].upper()}: {_code(recipe_name(report))}",
-        _fenced(headline_reason(report)),
-        _bullets(run_remarks(report)),
+        f"## {report['status'].upper()}{caveat(report)}: {_code(recipe_name(report))}",
+        _fenced(report.get("reason") or ""),
+        _bullets(run_remarks(report, said=report.get("reason") or "")),
     ]
     for check in report["checks"]:
         rows = [row for _, row in limits_of(check)]

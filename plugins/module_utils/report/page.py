@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from .charts import charts
 from .fleet_view import fleet_view
 from .markup import Html, badge, facts, folded, join, table, tag, tone
-from .remarks import Remark, check_remarks, recipe_name, run_remarks, target, workload
+from .remarks import Remark, caveat, check_remarks, headline, recipe_name, run_remarks, target, workload
 from .rows import PROVISIONAL, Row, limits_of, row, worst_first
 from .style import STYLE
-from .summary import headline_reason
 from .text import Data, count, duration, is_number, quantity
 
 _HEAD = """<!doctype html>
@@ -32,18 +31,19 @@ def page(report: Data) -> str:
         _run(report),
         tag("footer.soft", f"perfgate.gpu {report['version']}"),
     )
-    title = tag("title", f"{report['status'].upper()}: {recipe_name(report)}")
+    title = tag("title", headline(report))
     return f"{_HEAD}{title}<style>{STYLE}</style></head>\n<body>{body}</body></html>\n"
 
 
 def _verdict(report: Data) -> Html:
+    reason, limitation = report.get("reason") or "", caveat(report)
     when = report["started"][:16].replace("T", " ")
     return tag(
-        f"header.{tone(report['status'])}",
-        tag("h1", tag("b", report["status"].capitalize()), " ", recipe_name(report)),
+        f"header.{'warn' if limitation else tone(report['status'])}",
+        tag("h1", tag("b", report["status"].capitalize(), tag("small", limitation)), " ", recipe_name(report)),
         tag("p.soft", f"{when} UTC, {duration(report.get('duration_s') or 0)}, {target(report)}"),
-        _reason(headline_reason(report)),
-        _remarks(run_remarks(report)),
+        tag("p.reason.prose", reason) if reason else "",
+        _remarks(run_remarks(report, said=reason)),
     )
 
 
@@ -64,7 +64,7 @@ def _check(check: Data, anchor: str) -> Html:
         "section",
         tag("h2", check["name"], " ", badge(check["status"])),
         tag("p.soft", workload(check)),
-        _reason(check.get("reason") or ""),
+        _reason(check),
         _limits(limits_of(check)),
         # The node tables say the same, and in full.
         _remarks([remark for remark in check_remarks(check) if not remark.label.startswith("Node ")]),
@@ -74,9 +74,11 @@ def _check(check: Data, anchor: str) -> Html:
     )
 
 
-def _reason(text: str) -> Html:
-    first, _, rest = text.strip().partition("\n")
-    return join([tag("p.reason", first) if first else "", tag("pre", rest) if rest else ""])
+def _reason(check: Data) -> Html:
+    """Without the missed limits, which the table shows. What follows the first line is usually a log."""
+    tabled = {verdict["reason"] for verdict in check["constraints"] if verdict["status"] == "failed"}
+    first, *rest = [line for line in (check.get("reason") or "").strip().splitlines() if line not in tabled] or [""]
+    return join([tag("p.reason", first) if first else "", tag("pre", "\n".join(rest)) if rest else ""])
 
 
 def _remarks(remarks: Sequence[Remark]) -> Html:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -54,10 +55,27 @@ def node_counts(fleet: Data) -> dict[str, int]:
     return {status: counts[status] for status in NODE_STATUSES if counts[status]}
 
 
-def run_remarks(report: Data) -> list[Remark]:
-    """Leftovers are not among these: each format sets them apart from the verdict."""
-    remarks = [Remark("Error", text, "bad") for text in report.get("problems") or [] if text != report.get("reason")]
+def caveat(report: Data) -> str:
+    """What keeps a pass from being a plain one; it follows the status in every headline."""
+    checks = report["checks"]
+    if report["status"] != "passed":
+        return ""
     if not report.get("measured"):
+        return " (no performance was measured)"
+    if any(node_counts(check["fleet"]).keys() != {"passed"} for check in checks if check.get("fleet")):
+        return " (the fleet was only partly tested)"
+    skipped = sum(check["status"] == "skipped" for check in checks)
+    return f" ({count(skipped, 'check')} skipped)" if skipped else ""
+
+
+def headline(report: Data) -> str:
+    return f"{report['status'].upper()}{caveat(report)}: {recipe_name(report)}"
+
+
+def run_remarks(report: Data, said: str = "") -> list[Remark]:
+    """Leaves out the problems that are in `said`, and the leftovers, which each format sets apart from the verdict."""
+    remarks = _capped(Remark("Error", text, "bad") for text in report.get("problems") or [] if text not in said)
+    if not report.get("measured") and not caveat(report):
         remarks.append(Remark("Not measured", "no performance was measured", "warn"))
     if report.get("bad_nodes"):
         remarks.append(Remark("Bad nodes", some(report["bad_nodes"], 20), "bad"))
@@ -83,13 +101,15 @@ def check_remarks(check: Data) -> list[Remark]:
             for error in requests.get("errors") or []
             if error["message"] not in reason
         ),
-        *_capped(remark for verdict in verdicts for remark in _advice(verdict, reason)),
+        *_capped(remark for verdict in verdicts for remark in _advice(verdict)),
         *_calibration_hint(verdicts),
         *_coverage(check),
     ]
     if check.get("best_concurrency"):
         remarks.append(Remark("Sweep", f"the highest concurrency that met the limits is {check['best_concurrency']}"))
-    return remarks + _capped(Remark("Note", text) for text in check.get("notes") or [])
+    if check.get("evidence") and check["status"] in ("failed", "error"):
+        remarks.append(Remark("Evidence", f"{check['evidence']}, in the report folder"))
+    return remarks + _capped(Remark("Note", text) for text in check.get("notes") or [] if text not in reason)
 
 
 def _capped(remarks: Iterable[Remark]) -> list[Remark]:
@@ -118,11 +138,9 @@ def _readiness(verdicts: list[Data]) -> Iterator[Remark]:
         yield Remark("Readiness", f"{count(len(verdicts), 'constraint')} passed")
 
 
-def _advice(verdict: Data, check_reason: str) -> Iterator[Remark]:
+def _advice(verdict: Data) -> Iterator[Remark]:
     name = verdict["name"]
-    if verdict["status"] == "error" and verdict.get("reason") and verdict["reason"] not in check_reason:
-        yield Remark("Error", verdict["reason"], "bad")
-    if verdict["status"] != "passed" and verdict.get("remediation"):
+    if verdict["status"] == "failed" and verdict.get("remediation"):
         yield Remark("To fix", f"{name}: {verdict['remediation']}", "warn")
     if verdict.get("inconclusive"):
         low, high = verdict["interval"]
@@ -163,8 +181,9 @@ def _coverage(check: Data) -> Iterator[Remark]:
         partial = bool(counts.keys() - {"passed", "failed"})
         text = f"{count(len(fleet['nodes']), 'node')}: {tally}" + ("; only partly tested" if partial else "")
         yield Remark("Coverage", text, "warn" if partial else "info")
+        named = set(re.findall(r"[\w.-]+", " ".join([check.get("reason") or "", *(check.get("notes") or [])])))
         for status, tone in (("failed", "bad"), ("inconclusive", "warn"), ("not tested", "warn")):
-            nodes = [node for node in fleet["nodes"] if node["status"] == status]
+            nodes = [node for node in fleet["nodes"] if node["status"] == status and node["name"] not in named]
             yield from _by_reason(f"Node {status}", nodes, tone)
         groups = [group for group in fleet.get("groups") or [] if group["status"] != "passed"]
         yield from _by_reason("Group run", groups, "warn")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ MAX_BYTES = 64 * 2**20
 
 # Tools that sort keys move schema_version to the end of the file and these to its start.
 _OPENING = re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\{\s*"(?:schema_version"\s*:\s*\d+\s*,|bad_nodes"|baseline"|checks")')
-_REPORT_SHAPE = {"status": str, "run_id": str, "checks": list}
+_REPORT_SHAPE = {"status": str, "run_id": str, "started": str, "mode": str, "checks": list}
 _CHECK_SHAPE = {"name": str, "status": str, "metrics": dict, "constraints": list, "details": dict, "setup": dict}
 
 
@@ -51,6 +52,8 @@ def load_report(path: str | Path) -> dict[str, Any]:
     _require(report, _REPORT_SHAPE, file, "")
     for index, check in enumerate(report["checks"]):
         _require(check, _CHECK_SHAPE, file, f"checks[{index}].")
+        for verdict in check["constraints"]:
+            _require(verdict, {"name": str, "status": str}, file, f"checks[{index}].constraints[].")
     return dict(report)
 
 
@@ -59,7 +62,7 @@ def _file(path: str | Path) -> Path:
     return given / REPORT_FILE if given.is_dir() else given
 
 
-def _require(entry: object, shape: dict[str, type], file: Path, place: str) -> None:
+def _require(entry: object, shape: Mapping[str, type], file: Path, place: str) -> None:
     for key, kind in shape.items():
         if not (isinstance(entry, dict) and isinstance(entry.get(key), kind)):
             raise GateError(f"The report {file} is damaged: {place}{key} is missing or has the wrong type.")

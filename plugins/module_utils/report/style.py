@@ -16,7 +16,7 @@ header,section.warn{border-left:6px solid var(--tone)}
 .good{--tone:var(--good);--wash:var(--good-bg)}.bad{--tone:var(--bad);--wash:var(--bad-bg)}
 .warn{--tone:var(--warn);--wash:var(--warn-bg)}.quiet,.info{--tone:var(--soft);--wash:var(--quiet-bg)}
 h1,h2,h3,p{margin:0}
-h1{font-size:20px;font-weight:500}h1 b{color:var(--tone);font-size:32px;margin-right:10px}
+h1{font-size:20px;font-weight:500}h1 b{color:var(--tone);font-size:32px;margin-right:10px}h1 small{font-size:20px}
 h2{font-size:18px}h2 .badge{margin-left:6px;vertical-align:2px}h3{font-size:15px;margin-top:22px}
 .soft{color:var(--soft);font-weight:400;font-size:13.5px}
 .badge{background:var(--wash);color:var(--tone);border-radius:99px;padding:2px 9px;font-size:12.5px;font-weight:600;

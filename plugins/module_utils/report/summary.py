@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .remarks import Remark, check_remarks, recipe_name, run_remarks, target, workload
+from .remarks import Remark, check_remarks, headline, run_remarks, target, workload
 from .rows import PROVISIONAL, aligned, limits_of, worst_first
-from .text import Data, duration, excerpt, one_line, shorten
+from .text import Data, duration, excerpt, one_line
 
 MOST_ROWS = 20
 MOST_REASON_LINES = 30
@@ -16,10 +16,13 @@ MOST_LEFTOVERS = 10
 def summary(report: Data) -> str:
     checks = report["checks"]
     lines = [
-        f"{report['status'].upper()}: {recipe_name(report)}",
+        headline(report),
         one_line(f"run {report['run_id']}, {target(report)}, {duration(report.get('duration_s') or 0)}"),
     ]
-    lines += excerpt(headline_reason(report), MOST_REASON_LINES)
+    causes = [*checks, *(report.get("readiness") or [])]
+    # The reason is a digest of what is printed below, where there is any such thing.
+    if not report.get("problems") and all(cause["status"] not in ("failed", "error") for cause in causes):
+        lines += excerpt(report.get("reason") or "", MOST_REASON_LINES)
     for check in checks:
         lines += ["", *check_lines(check)]
     remarks = _remark_lines(run_remarks(report))
@@ -31,14 +34,6 @@ def summary(report: Data) -> str:
         lines += ["", "LEFT IN THE CLUSTER (not part of the verdict; the playbook perfgate.gpu.cleanup removes it):"]
         lines += [f"  {line}" for line in excerpt("\n".join(leftovers), MOST_LEFTOVERS)]
     return "\n".join(lines)
-
-
-def headline_reason(report: Data) -> str:
-    """The run's reason, cut to one line where it only repeats what a check's own section says in full."""
-    reason: str = (report.get("reason") or "").strip()
-    if any(check.get("reason") and check["reason"].strip() in reason for check in report["checks"]):
-        return shorten(reason.partition("\n")[0], 200)
-    return reason
 
 
 def check_lines(check: Data) -> list[str]:

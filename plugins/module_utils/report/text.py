@@ -52,7 +52,9 @@ def number(value: float, digits: int = 4) -> str:
 def quantity(value: Any, unit: str | None = None, digits: int = 4) -> str:
     if isinstance(value, str):
         return one_line(value)
-    return f"{number(value, digits)} {unit or ''}".strip() if is_number(value) else "-"
+    if not is_number(value):
+        return "-"
+    return number(value, digits) + ("" if unit in (None, "", "ratio") else f" {unit}")
 
 
 def percent(share: float) -> str:
