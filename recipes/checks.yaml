@@ -34,6 +34,7 @@ inference-perf:
 
 nccl-all-reduce-bw:
   kind: nccl
+  role: perfgate.gpu.nccl_perf
   metrics:
     nccl-all-reduce-bw: &bandwidth {unit: GB/s, better: higher}
     nccl-all-reduce-bw-group: *bandwidth
@@ -43,6 +44,7 @@ nccl-all-reduce-bw:
 
 nccl-all-reduce-bw-net:
   kind: nccl
+  role: perfgate.gpu.nccl_perf
   metrics:
     nccl-all-reduce-bw-net: *bandwidth
     nccl-all-reduce-bw-net-group: *bandwidth
@@ -50,6 +52,7 @@ nccl-all-reduce-bw-net:
 
 nccl-all-reduce-bw-nvls:
   kind: nccl
+  role: perfgate.gpu.nccl_perf
   compute_domain: true
   metrics:
     nccl-all-reduce-bw-nvls: *bandwidth

@@ -143,6 +143,7 @@ def _plan_gate(check: str, recipe: Mapping[str, Any], registry: Registry, deploy
             gate.runtime = choose_runtime(check, recipe, gate.settings, registry)
             gate.role = registry.runtimes[gate.runtime]["role"]
         elif deploys:
+            gate.role = entry["role"]
             gate.fabric = choose_fabric(check, recipe, gate.settings, registry)
             _check_node_cap(gate, (phase.get("nodeSelection") or {}).get("maxNodes"))
     except GateError as error:

@@ -40,7 +40,7 @@ def read_export(path: Path, gpus: int = 1) -> Measurement:
 def misfits(details: Mapping[str, Any], stated: Mapping[str, Any]) -> list[str]:
     """Why an export cannot stand for the gate. `stated` may hold model, concurrency, input_tokens and output_tokens."""
     load, found = details["load"], []
-    if details["runs"] > 1:
+    if details.get("runs", 1) > 1:
         found.append(
             f"The file holds {details['runs']} runs, and the first may be stale. Save the one to judge in its own file."
         )

@@ -1,0 +1,4 @@
+---
+ansible:
+  env:
+    SCENARIO_RECIPE: h100-eks-training

@@ -1,0 +1,3 @@
+---
+- name: Validate the sandbox against the scenario's recipe
+  ansible.builtin.import_playbook: perfgate.gpu.validate
