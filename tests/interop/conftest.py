@@ -1,4 +1,4 @@
-"""Real servers that we did not write, on CPU. The first run downloads about 2.5 GB into the user's cache folder."""
+"""Real servers that we did not write, on CPU. The first run downloads about 3.5 GB into the user's cache folder."""
 
 import asyncio
 import contextlib
@@ -13,12 +13,11 @@ import pytest
 import rattler
 from support.playbooks import ROOT, environment
 
-from benchmarks.loadgen_tools import cached, environment_with, small_model
+from benchmarks.loadgen_tools import CACHE, cached, environment_with, small_model
 
 DYNAMO = "ai-dynamo==1.2.1"
 LLAMA_BUILD = "9222"
 CONVERTER = ("gguf==0.17.1", "ml_dtypes==0.5.1", "numpy==2.2.6", "safetensors==0.5.3")
-MODEL = "smol"
 # Brings loopback up (SIOCSIFFLAGS, IFF_UP), then keeps the namespace alive until its input closes.
 HOLD_NAMESPACE = """
 import fcntl, socket, struct, sys
@@ -41,9 +40,8 @@ class Network:
     @contextlib.contextmanager
     def serve(self, log, *command, env=None):
         with log.open("w") as output:
-            process = subprocess.Popen(
-                [*self.enter, *command], env=environment(env), stdout=output, stderr=output, start_new_session=True
-            )
+            options = {"stdout": output, "stderr": output, "start_new_session": True}
+            process = subprocess.Popen([*self.enter, *command], cwd=CACHE, env=environment(env), **options)
         try:
             yield
         finally:
@@ -71,9 +69,12 @@ def dynamo(network, tmp_path_factory):
     }
     planes = ["--discovery-backend=file", "--request-plane=tcp", "--event-plane=zmq"]
     frontend = [python, "-m", "dynamo.frontend", "--http-host=127.0.0.1", "--http-port=8000", *planes]
-    mocker = [python, "-m", "dynamo.mocker", f"--model-path={small_model()}", f"--model-name={MODEL}", *planes]
+    name = small_model().name  # the frontend looks for the tokenizer in a folder named as the model is
+    mocker = [python, "-m", "dynamo.mocker", f"--model-path={small_model()}", f"--model-name={name}", *planes]
+    # Slowed to a pace that AIPerf can follow on two cores. AIPerf repeats prompts, which a prefix cache would reward.
+    mocker += ["--speedup-ratio=0.25", "--no-enable-prefix-caching"]
     with network.serve(logs / "frontend.log", *frontend, env=env), network.serve(logs / "mocker.log", *mocker, env=env):
-        yield SimpleNamespace(url="http://127.0.0.1:8000", model=MODEL)
+        yield SimpleNamespace(url="http://127.0.0.1:8000", model=name)
 
 
 def install_llama(folder):
@@ -95,6 +96,6 @@ def convert_model(folder):
 def llama(network, tmp_path_factory):
     program = cached(f"llama.cpp-{LLAMA_BUILD}", install_llama) / "bin/llama-server"
     weights = cached(f"{small_model().name}-gguf", convert_model) / "model.gguf"
-    options = f"--alias {MODEL} --host 127.0.0.1 --port 8080 --ctx-size 1024 --parallel 2 --threads 1 --offline --no-ui"
+    options = "--alias smol --host 127.0.0.1 --port 8080 --ctx-size 1024 --parallel 2 --threads 1 --offline --no-ui"
     with network.serve(tmp_path_factory.mktemp("llama") / "server.log", program, "--model", weights, *options.split()):
-        yield SimpleNamespace(url="http://127.0.0.1:8080/v1", model=MODEL)
+        yield SimpleNamespace(url="http://127.0.0.1:8080/v1", model="smol")

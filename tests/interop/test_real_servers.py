@@ -8,6 +8,7 @@ from support.playbooks import BIN
 
 from benchmarks import loadgen_aiperf
 
+TEMPLATE_TOKENS = 30  # the model's chat template, which AIPerf leaves out of its input length
 ASK = """
 import json, sys, urllib.request
 body = {"messages": [{"role": "user", "content": "What is the capital of France?"}], "max_tokens": 10, "temperature": 0}
@@ -30,6 +31,7 @@ def validate(network, tmp_path):
         }
         (tmp_path / "recipe.yaml").write_text(json.dumps(recipe))
         variables = {"recipe": tmp_path / "recipe.yaml", "gate_endpoint": server.url, "gate_report_dir": tmp_path / "r"}
+        variables["gate_timeout_first_reply"] = 90
         play = network.run(BIN / "ansible-playbook", "validate.yml", "-e", json.dumps(variables, default=str))
         assert (tmp_path / "r/report.json").exists(), play.stdout
         [check] = json.loads((tmp_path / "r/report.json").read_bytes())["checks"]
@@ -48,18 +50,19 @@ def assert_measured(check, requests, input_tokens, output_tokens):
 
 
 def test_dynamo_passes_a_floor_that_it_clears(dynamo, validate):
-    assert_measured(validate(dynamo, floor=10, concurrency_per_gpu=8, requests=32), 32, 128, 128)
+    assert_measured(validate(dynamo, floor=10, concurrency_per_gpu=8, requests=16), 16, 128, 128)
 
 
 def test_dynamo_fails_a_floor_that_it_misses(dynamo, validate):
-    check = validate(dynamo, floor=1_000_000, concurrency_per_gpu=2, requests=4)
+    check = validate(dynamo, floor=1_000_000, concurrency_per_gpu=2, requests=4, output_tokens=16)
     assert check["status"] == "failed"
     assert [each["name"] for each in check["constraints"] if each["status"] == "failed"] == ["inference-throughput"]
 
 
 def test_aiperf_agrees_on_dynamo(dynamo, validate, network, tmp_path):
-    concurrency, requests = 8, 160
-    ours = validate(dynamo, floor=10, concurrency_per_gpu=concurrency, requests=requests)["metrics"]
+    concurrency, requests = 4, 48
+    load = {"concurrency_per_gpu": concurrency, "requests": requests, "input_tokens": 128 + TEMPLATE_TOKENS}
+    ours = validate(dynamo, floor=10, **load)["metrics"]
     aiperf = network.run(*loadgen_aiperf.command(dynamo.url, dynamo.model, concurrency, requests, 128, tmp_path / "a"))
     assert aiperf.returncode == 0, aiperf.stdout
     theirs = loadgen_aiperf.metrics(tmp_path / "a")

@@ -253,7 +253,7 @@ class Driver:
 
     def _on_error(self, slot: Slot, exchange: Exchange, error: OSError) -> None:
         wire, reason = slot.wire, error.strerror or str(error)
-        if wire is not None and not wire.connecting and type(error).__module__ == "ssl":
+        if type(error).__module__ == "ssl":  # told by name, since plain HTTP never imports it
             exchange.fail(Fault.TLS, f"TLS failed: {reason}")
         elif error.errno in OWN_LIMITS:
             raise LoadError(f"the load generator ran out of resources: {reason}") from error

@@ -97,7 +97,7 @@ class Exchange:
         elif 300 <= response.status < 400:
             self.fail(Fault.REPLY, f"HTTP {response.status}: a redirect, which is not followed; give the final URL")
         elif response.status != 200:
-            self.fail(Fault.REPLY, f"HTTP {response.status}: {self.body.decode(errors='replace')}")
+            self.fail(Fault.REPLY, f"HTTP {response.status}: {self.body.decode(errors='replace') or 'no body'}")
         elif not stream.chunks:
             if b"event-stream" in response.headers.get(b"content-type", b"") or not response.complete:
                 self.fail(Fault.REPLY, "the stream ended without any text")

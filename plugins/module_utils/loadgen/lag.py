@@ -22,10 +22,13 @@ class Allowance(NamedTuple):
     ttft_ms: float
 
 
-# A process that does not fill its core is late only when the scheduler makes it so, which on a shared machine happens
-# in brief spells. One that fills it is late because it cannot keep up, and a much smaller distortion shows that.
-SPARE_TIME = Allowance(unoffered_share=0.10, vacancy_ms=25, ttft_share=0.25, ttft_ms=100)
-SATURATED = Allowance(unoffered_share=0.03, vacancy_ms=0, ttft_share=0.10, ttft_ms=25)
+# A process that does not use all its CPU is late only when the scheduler makes it so, which on a shared machine happens
+# in brief spells. One that does is late because it cannot keep up, and a much smaller distortion shows that.
+UNSATURATED = (
+    Allowance(unoffered_share=0.10, vacancy_ms=50, ttft_share=0.25, ttft_ms=100),
+    Allowance(unoffered_share=0.30, vacancy_ms=10, ttft_share=1, ttft_ms=0),
+)
+SATURATED = (Allowance(unoffered_share=0.03, vacancy_ms=0, ttft_share=0.10, ttft_ms=25),)
 SATURATED_BUSY_SHARE = 0.85
 NOTEWORTHY_UNOFFERED_SHARE, NOTEWORTHY_TTFT_MS = 0.03, 25
 MIN_SATURATED_CPU_S = 0.25  # any process is busy for a moment
@@ -38,16 +41,18 @@ def assess(figures: Figures, processes: int) -> dict[str, Any]:
     ttft = percentile(figures.series["ttft"], 0.99) if tally.succeeded else 0.0
     doubt_ms = ttft - percentile(figures.ttft_without_lag, 0.99) if tally.succeeded else 0.0
     saturated = tally.busy_share > SATURATED_BUSY_SHARE and tally.cpu_s > MIN_SATURATED_CPU_S
-    allowed = SATURATED if saturated else SPARE_TIME
-    starved_server = unoffered > allowed.unoffered_share and vacancy_ms > allowed.vacancy_ms
-    inflated_ttft = doubt_ms > max(allowed.ttft_ms, allowed.ttft_share * ttft)
+    distorted = any(
+        (unoffered > allowed.unoffered_share and vacancy_ms > allowed.vacancy_ms)
+        or doubt_ms > max(allowed.ttft_ms, allowed.ttft_share * ttft)
+        for allowed in (SATURATED if saturated else UNSATURATED)
+    )
     return {
         "processes": processes,
         "cpu_s": round(tally.cpu_s, 3),
         "busy_share": round(tally.busy_share, 3),
         "unoffered_share": round(unoffered, 4),
         "ttft_p99_lag_ms": round(doubt_ms, 2),
-        "bottleneck": bool(tally.succeeded and (starved_server or inflated_ttft)),
+        "bottleneck": bool(tally.succeeded and distorted),
     }
 
 
@@ -56,7 +61,7 @@ def errors(generator: dict[str, Any]) -> list[str]:
         return []
     return [
         f"the load generator was the bottleneck, so these numbers do not describe the server: it {_effect(generator)}. "
-        f"Its busiest process of {generator['processes']} used {generator['busy_share']:.0%} of a core. "
+        f"Its busiest process of {generator['processes']} used {generator['busy_share']:.0%} of the CPU that it may. "
         "Give it more CPU, or lower the concurrency"
     ]
 

@@ -19,10 +19,10 @@ def process_count(concurrency: int, asked: int | None) -> int:
 
 def usable_cpus() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, int(min(cores, cpu_quota(Path("/")))))
+    return max(1, int(min(cores, cpu_quota())))
 
 
-def cpu_quota(root: Path) -> float:
+def cpu_quota(root: Path = Path("/")) -> float:
     """The tightest CPU limit, in cores, on this process's cgroup or one above it. Reads v1 and v2."""
     quota = math.inf
     for line in _read(root / "proc/self/cgroup").splitlines():

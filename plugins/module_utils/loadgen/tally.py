@@ -36,7 +36,7 @@ class Tally:
         self.occupied_s = 0.0  # slot time with a request in flight
         self.vacant_s = 0.0  # slot time that the generator left empty
         self.cpu_s = 0.0
-        self.busy_share = 0.0  # of one core, in the busiest process
+        self.busy_share = 0.0  # in the busiest process, of the CPU that it may use
         self.start = float("inf")
         self.stopped = ""  # why the batch ended early
 

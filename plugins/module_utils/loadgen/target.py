@@ -44,7 +44,7 @@ class Target:
 
         user, password = unquote(url.username or ""), unquote(url.password or "")
         basic = binascii.b2a_base64(f"{user}:{password}".encode(), newline=False).decode() if userinfo else ""
-        self._headers = f"Host: {authority}\r\nUser-Agent: perfgate\r\n"
+        self._headers = f"Host: {authority}\r\nUser-Agent: perfgate\r\nAccept-Encoding: identity\r\n"
         if api_key or basic:
             self._headers += f"Authorization: {'Bearer' if api_key else 'Basic'} {api_key or basic}\r\n"
         parts = [user, *(pair.split("=", 1)[-1] for pair in url.query.split("&"))]

@@ -26,7 +26,7 @@ class Tls:
         self._advance()
         pieces = []
         closed = False
-        while not self.handshaking and not closed and self._incoming.pending:
+        while not self.handshaking and not closed:
             try:
                 pieces.append(self._session.read(RECORD_SIZE))
             except ssl.SSLWantReadError:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from .driver import Driver
 from .exchange import Exchange, Fault
+from .machine import cpu_quota
 from .prompts import Requests, Template
 from .spec import LoadSpec
 from .tally import Tally
@@ -37,6 +38,7 @@ class Worker:
         self._requests = Requests(job.template, f"{job.spec.seed}/{number}")
         self._patience = max(slots, MIN_UNANSWERED)
         self._unanswered = 0
+        self._cores = min(1.0, cpu_quota())
 
     def close(self) -> None:
         self._driver.close()
@@ -60,7 +62,7 @@ class Worker:
             if collecting:
                 gc.enable()
         tally.cpu_s = time.process_time() - cpu
-        tally.busy_share = tally.cpu_s / (time.monotonic() - began) if count else 0.0
+        tally.busy_share = tally.cpu_s / (time.monotonic() - began) / self._cores if count else 0.0
         tally.resent = driver.resent - resent
         return tally
 
@@ -69,5 +71,5 @@ class Worker:
         self._unanswered = self._unanswered + 1 if exchange.fault in (Fault.STALL, Fault.UNREACHABLE) else 0
         if self._unanswered >= self._patience:
             if exchange.fault is Fault.STALL:
-                raise Stop("timed out during the load: the server stopped sending tokens")
+                raise Stop("the server stopped sending tokens during the load")
             raise Stop("the server stopped accepting connections during the load")

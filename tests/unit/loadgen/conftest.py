@@ -117,8 +117,8 @@ def scripted():
 @pytest.fixture
 def measure(monkeypatch):
     """Runs a small load. Scripted servers share the generator's process, so its lag here means nothing."""
-    monkeypatch.setattr(lag, "SPARE_TIME", lag.Allowance(1, 0, 1, 0))
-    monkeypatch.setattr(lag, "SATURATED", lag.SPARE_TIME)
+    monkeypatch.setattr(lag, "UNSATURATED", ())
+    monkeypatch.setattr(lag, "SATURATED", ())
 
     def measure(url, api_key="", say=lambda line: None, cancelled=lambda: False, **changes):
         small = {"model": "m", "concurrency": 2, "requests": 8, "warmup": 0, "output_tokens": LOAD_TOKENS}

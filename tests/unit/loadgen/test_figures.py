@@ -126,6 +126,7 @@ def test_the_timeline_and_histogram_account_for_everything():
         pytest.param(0.99, {}, False, id="busy but on time"),
         pytest.param(0.5, {"wait": 0.015, "ttft": 0.07, "doubt": 0.05}, False, id="scheduling noise"),
         pytest.param(0.5, {"wait": 0.06}, True, id="starved of CPU"),
+        pytest.param(0.5, {"wait": 0.03, "decode": 0.01}, True, id="late for short requests"),
         pytest.param(0.1, {"ttft": 0.5, "doubt": 0.48}, True, id="frozen while first tokens came"),
         pytest.param(0.5, {"ttft": 5.0, "doubt": 0.2}, False, id="the server is slow whatever the lag"),
         pytest.param(0.99, {"wait": 0.015}, True, id="saturated and holding load back"),

@@ -175,7 +175,7 @@ def test_comments_do_not_keep_a_stalled_stream_alive(scripted, measure):
 def test_a_server_that_goes_silent_ends_the_load(scripted, measure):
     server = scripted(during_load(lambda call: call.hang()))
     result = measure(server.url, concurrency=4, requests=1000, stall_timeout=1)
-    assert result["errors"][0].startswith("timed out during the load")
+    assert result["errors"][0].startswith("the server stopped sending tokens")
     assert "no first token in 1 s" in result["errors"][0]
     assert len(server.load) <= 8
 
