@@ -81,6 +81,10 @@ def nccl(bandwidth=480.0, **changes):
     sizes = [2**power for power in range(10, 35)]
     details = {
         "tool": "nccl-tests",
+        "spans_hosts": True,
+        "groups": 1,
+        "runs": 1,
+        "runs_alike": True,
         "load": {"ranks": 16, "hosts": 2, "size_bytes": sizes[-1]},
         "curve": [{"size_bytes": size, "busbw": bandwidth * size / (size + 2**25)} for size in [0, *sizes]],
     }

@@ -88,6 +88,8 @@ def _metrics_to_limit(check: Data, specs: Data) -> list[str]:
     """The headline and what the recipe limits. An error rate or a goodput is a policy, not a speed, and is kept."""
     names = [verdict["name"] for verdict in check["constraints"] if verdict.get("source") != "baseline"]
     headline: str = _HEADLINES.get(check["name"]) or check["name"]
+    if headline not in specs:
+        raise GateError(f"Cannot calibrate '{headline}': this release has no such check.")
     return [name for name in dict.fromkeys([headline, *names]) if name in specs and specs[name].get("unit") != "ratio"]
 
 

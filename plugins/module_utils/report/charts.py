@@ -35,7 +35,8 @@ def _ttft(check: Data, histogram: Data) -> Iterator[Html]:
     if not edges or not counts:
         return
     limit = _limit(check, "inference-ttft-p99", edges[-1])
-    plot = Plot("milliseconds", round_ticks(min(edges[0], limit or edges[0]), max(edges[-1], limit)), max(counts))
+    ticks = round_ticks(min(edges[0], limit or edges[0]), max(edges[-1], limit))
+    plot = Plot("milliseconds", ticks, max(*counts, 3))  # any lower, and the axis would count parts of a request
     for left, right, amount in zip(edges, edges[1:], counts, strict=False):
         if amount:
             plot.bar(left, right, amount, f"{number(left)} to {number(right)} ms: {count(amount, 'request')}")

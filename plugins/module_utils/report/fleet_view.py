@@ -46,7 +46,7 @@ def _median(nodes: Sequence[Data]) -> float | None:
 
 def _heat_map(name: str, nodes: Sequence[Data], median: float | None, unit: str) -> Html:
     about = count(len(nodes), "node") + (f", median {quantity(median, unit)}" if median else "")
-    caption = tag("figcaption", tag("b", name), " ", tag("span.soft", about))
+    caption = tag("figcaption", tag("b", name), tag("div.soft", about))
     return tag(
         "figure.wide" if len(nodes) > 36 else "figure", caption, tag("div.cells", *(_cell(n, unit) for n in nodes))
     )
@@ -87,7 +87,7 @@ def _node_table(nodes: Sequence[Data], unit: str) -> Html:
             tag("td.name", node["name"]),
             tag("td", badge(node["status"])),
             tag("td.number", quantity(node.get("value"), unit)),
-            tag("td.number", "-" if node["offset"] is None else f"{node['offset']:+.1%}"),
+            tag("td.number", "-" if node["offset"] is None else f"{node['offset']:+z.1%}"),
             tag("td.soft", node.get("group") or ""),
             tag("td.prose", node.get("reason") or ""),
             id=node["id"],

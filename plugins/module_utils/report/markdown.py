@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from .remarks import Remark, caveat, check_remarks, recipe_name, run_remarks, target, workload
 from .rows import HEADINGS, PROVISIONAL, Row, limits_of, worst_first
 from .summary import MOST_LEFTOVERS, MOST_REASON_LINES
-from .text import Data, duration, excerpt, one_line, shorten
+from .text import LONGEST_LINE, Data, duration, excerpt, one_line, shorten
 
 MOST_ROWS = 50
 
@@ -41,7 +41,7 @@ def _backticks(text: str, least: int) -> str:
 
 def _code(text: str) -> str:
     """A code span: backslash escapes would still leave a forge to turn @names and URLs into mentions and links."""
-    text = shorten(one_line(text), 1000)
+    text = shorten(one_line(text), LONGEST_LINE)
     fence = _backticks(text, 1)
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""

@@ -42,7 +42,7 @@ def _verdict(report: Data) -> Html:
         f"header.{'warn' if limitation else tone(report['status'])}",
         tag("h1", tag("b", report["status"].capitalize(), tag("small", limitation)), " ", recipe_name(report)),
         tag("p.soft", f"{when} UTC, {duration(report.get('duration_s') or 0)}, {target(report)}"),
-        tag("p.reason.prose", reason) if reason else "",
+        tag("p.reason.prose", reason.rstrip(":")) if reason else "",
         _remarks(run_remarks(report, said=reason)),
     )
 
@@ -69,6 +69,7 @@ def _check(check: Data, anchor: str) -> Html:
         # The node tables say the same, and in full.
         _remarks([remark for remark in check_remarks(check) if not remark.label.startswith("Node ")]),
         fleet_view(check["fleet"], anchor) if check.get("fleet") else "",
+        tag("h3", "The slowest run") if figures and check.get("fleet") else "",
         tag("div.charts", *figures) if figures else "",
         _check_details(check),
     )

@@ -85,4 +85,4 @@ def _measured(verdict: Data) -> str:
 def _margin(share: object) -> str:
     if not is_number(share):
         return "-"
-    return f"{'-' if share < 0 else '+'}{number(abs(share) * 100, 2)}%"
+    return f"{'-' if share < 0 else '+'}{number(abs(share) * 100, 2 if abs(share) < 0.1 else 3)}%"

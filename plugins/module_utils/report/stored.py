@@ -14,17 +14,18 @@ SCHEMA_VERSION = 1
 REPORT_FILE = "report.json"
 MAX_BYTES = 64 * 2**20
 
-# Tools that sort keys move schema_version to the end of the file and these to its start.
-_OPENING = re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\{\s*"(?:schema_version"\s*:\s*\d+\s*,|bad_nodes"|baseline"|checks")')
+_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+# AIPerf's exports have this key too, with a string.
+_VERSION = re.compile(rb'"schema_version"\s*:\s*\d')
 _REPORT_SHAPE = {"status": str, "run_id": str, "started": str, "mode": str, "checks": list}
 _CHECK_SHAPE = {"name": str, "status": str, "metrics": dict, "constraints": list, "details": dict, "setup": dict}
 
 
 def is_report(path: str | Path) -> bool:
-    """Whether this is a report or a run's folder, told from the first bytes alone."""
+    """Whether this is a report or a run's folder. A log is turned down by its first bytes."""
     try:
         with _file(path).open("rb") as file:
-            return bool(_OPENING.match(file.read(256)))
+            return bool(_OBJECT.match(file.peek()) and _VERSION.search(file.read(MAX_BYTES)))
     except OSError:
         return False
 

@@ -38,6 +38,7 @@ tr:target{background:var(--warn-bg)}
 .gauge .tick{fill:var(--ink)}
 .charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(400px,100%),1fr));gap:18px 28px;margin-top:22px}
 figure{margin:0}figcaption{font-size:14px;margin-bottom:6px}figure svg{display:block;width:100%}
+h3+.charts{margin-top:8px}
 svg text{fill:var(--soft);font-size:11px}svg .grid{stroke:var(--rule)}svg .bar,svg .dot{fill:var(--data)}
 svg .series{fill:none;stroke:var(--data);stroke-width:2;stroke-linejoin:round}svg .area{fill:var(--data);opacity:.12}
 svg .missed{fill:var(--card);stroke:var(--bad);stroke-width:2}

@@ -51,6 +51,6 @@ def check_lines(check: Data) -> list[str]:
 def _remark_lines(remarks: Iterable[Remark]) -> list[str]:
     lines = []
     for remark in remarks:
-        first, *rest = excerpt(f"{remark.label}: {remark.text}", MOST_REASON_LINES, width=1000)
+        first, *rest = excerpt(f"{remark.label}: {remark.text}", MOST_REASON_LINES)
         lines += [first, *(f"  {line}" for line in rest)]
     return lines

@@ -9,6 +9,8 @@ from typing import Any, TypeGuard
 
 Data = Mapping[str, Any]
 
+LONGEST_LINE = 1000
+
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Controls, text-direction overrides and whatever else XML 1.0 or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -24,12 +26,14 @@ def one_line(text: object) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
+    """Cuts the middle, since a message ends with its advice."""
+    half = (width - 5) // 2
+    return text if len(text) <= width else f"{text[:half]} ... {text[-half:]}"
 
 
-def excerpt(text: object, lines: int, width: int = 400) -> list[str]:
+def excerpt(text: object, lines: int) -> list[str]:
     """At most about that many lines. The first usually names the fault, and a log ends with its cause."""
-    kept = [shorten(line.rstrip(), width) for line in clean(text).strip().splitlines()]
+    kept = [shorten(line.rstrip(), LONGEST_LINE) for line in clean(text).strip().splitlines()]
     if len(kept) <= lines + 1:
         return kept
     half = lines // 2

@@ -16,10 +16,7 @@ from .text import Data
 
 
 def write_reports(report: Data, folder: Path) -> None:
-    # JSON has no NaN or infinity, and is_report() looks for schema_version at the very start.
-    plain = json.loads(
-        json.dumps({"schema_version": report["schema_version"], **report}), parse_constant=lambda _: None
-    )
+    plain = json.loads(json.dumps(report), parse_constant=lambda _: None)  # JSON has no NaN or infinity
     write_atomically(folder / REPORT_FILE, json.dumps(plain, indent=2) + "\n")
     write_atomically(folder / "ctrf.json", json.dumps(ctrf(plain), indent=2) + "\n")
     write_atomically(folder / "junit.xml", junit(plain))

@@ -134,6 +134,7 @@ def with_last(outcome):
         (with_last(inference(ttft=900)), "too noisy to calibrate inference-ttft-p99"),
         ([*runs(), report_of(nccl(), TRAINING)], "different recipes"),
         (runs(outcomes=[Outcome(skip_reason="Asked.")] * 3), "measured nothing"),
+        ([{**run, "checks": [{**run["checks"][0], "name": "newer"}]} for run in runs()], "no such check"),
     ],
 )
 def test_refusals(reports, message):

@@ -28,8 +28,8 @@ def test_a_version_1_report_serves_every_purpose(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["\ufeff" + TEXT, TEXT.replace("\n", "\r\n"), json.dumps(json.loads(TEXT), sort_keys=True, separators=",:")],
-    ids=["bom", "crlf", "sorted"],
+    ["\ufeff" + TEXT, TEXT.replace("\n", "\r\n"), json.dumps(dict(reversed(json.loads(TEXT).items())))],
+    ids=["bom", "crlf", "reordered"],
 )
 def test_a_report_that_another_tool_saved_reads_the_same(tmp_path, text):
     (tmp_path / "saved").write_bytes(text.encode())

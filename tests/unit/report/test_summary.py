@@ -81,7 +81,7 @@ def test_a_long_log_keeps_its_ends_and_loses_its_control_characters():
     text = summary(report_of(Outcome(errors=[log])))
     assert "The worker crashed." in text
     assert "  CUDA out of memory" in text
-    assert len(text) < 15000
+    assert len(text) < 32000
     assert text.replace("\n", "").isprintable()
 
 
