@@ -25,7 +25,8 @@ validate: setup
 # Container tests mostly wait, so more of them than there are cores run at once.
 test: setup
 	pytest --numprocesses 2 tests/unit tests/playbooks tests/control_plane
-	pytest --numprocesses 5 tests/containers
+	pytest --numprocesses 7 tests/containers -m 'not quiet'
+	pytest tests/containers -m quiet
 
 # The newest ansible-core needs a newer Python than the oldest does.
 NEWEST_PYTHON ?= python3.13

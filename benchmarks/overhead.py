@@ -72,9 +72,8 @@ def main() -> None:
             sandbox.set_faults("*", {"nccl_duration": ALL_REDUCE_S})
             for recipe in RECIPES:
                 idle, whole = zip(*(idle_gpus(sandbox, recipe, folder) for _ in range(RUNS)), strict=True)
-                print(
-                    f"{recipe}: GPUs idle {min(idle):.1f} to {max(idle):.1f} s; whole run {statistics.median(whole):.1f} s"
-                )
+                run_s = statistics.median(whole)
+                print(f"{recipe}: GPUs idle {min(idle):.1f} to {max(idle):.1f} s of a {run_s:.1f} s run")
         finally:
             sandbox.down()
 

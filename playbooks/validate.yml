@@ -10,4 +10,4 @@
   tasks:
     - name: Plan, measure, judge and report
       ansible.builtin.import_role:
-        name: perfgate.gpu._gate
+        name: perfgate.gpu.gate

@@ -1,6 +1,6 @@
 ---
 # What an all-reduce needs on each fabric. docs/nccl.md describes the keys; `gate_fabrics` adds to or overrides these.
-efa: &efa
+efa:
   serves:
     - {check: nccl-all-reduce-bw, service: [eks], accelerator: [h100, h200]}
     - {check: nccl-all-reduce-bw-net, service: [eks], accelerator: [h100, h200]}
@@ -9,7 +9,7 @@ efa: &efa
   program: &program /opt/nccl-tests/build/all_reduce_perf
   resources:
     vpc.amazonaws.com/efa: all
-  env: &efa_env
+  env:
     FI_PROVIDER: efa
     FI_EFA_USE_DEVICE_RDMA: "1"
     FI_EFA_FORK_SAFE: "1"
@@ -18,11 +18,19 @@ efa: &efa
     LD_LIBRARY_PATH: /opt/amazon/ofi-nccl/lib/x86_64-linux-gnu:/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/nccl/build/lib:/usr/local/nvidia/lib
 
 efa-gb200:
-  <<: *efa
   serves:
     - {check: nccl-all-reduce-bw-net, service: [eks], accelerator: [gb200]}
+  image: *image
+  mpirun: *mpirun
+  program: *program
+  resources:
+    vpc.amazonaws.com/efa: all
   env:
-    <<: *efa_env
+    FI_PROVIDER: efa
+    FI_EFA_USE_DEVICE_RDMA: "1"
+    FI_EFA_FORK_SAFE: "1"
+    NCCL_SOCKET_IFNAME: eth0
+    NCCL_IGNORE_DISABLED_P2P: "1"
     # With no IMEX channel, multi-node NVLink would abort the run.
     NCCL_NVLS_ENABLE: "0"
     NCCL_MNNVL_ENABLE: "0"

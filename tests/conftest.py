@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-
 from support.model_server import ModelServer
 from support.playbooks import ROOT
 from support.pool import FOLDER_VARIABLE

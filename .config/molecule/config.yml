@@ -9,7 +9,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/variables.yml
+        - --extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/vars/main.yml
   playbooks:
     create: ../shared/create.yml
     destroy: ../shared/destroy.yml

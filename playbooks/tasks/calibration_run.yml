@@ -1,7 +1,7 @@
 ---
 - name: Measure without enforcing the limits
   ansible.builtin.include_role:
-    name: perfgate.gpu._gate
+    name: perfgate.gpu.gate
 
 - name: Keep the report
   when: not ansible_check_mode

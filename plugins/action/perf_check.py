@@ -18,4 +18,7 @@ class ActionModule(GateAction):
         result = super().execute({**self.with_connection(arguments, task_vars), "gate": gate}, task_vars)
         if step and not self._task.check_mode:
             record_outcome(step, result)
+        if step and result.get("failed"):
+            # Ansible prints a failed task's whole result, and the report has it all.
+            return {"failed": True, "changed": result.get("changed", False), "msg": result.get("msg")}
         return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import remove_values
@@ -21,9 +21,9 @@ SHIPPED = Path(__file__).parents[2] / "recipes"
 class ModuleAction(ActionBase):  # type: ignore[misc]
     """A subclass names its `module`, which has ARGUMENT_SPEC, run(params, host) and optionally RULES."""
 
-    module: ClassVar[ModuleType]
+    module: ModuleType
     # Set for modules that read the controller's recipes or report folder.
-    controller_only: ClassVar[bool] = False
+    controller_only: bool = False
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)

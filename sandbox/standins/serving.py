@@ -6,7 +6,7 @@ from .model_server import serve
 from .surroundings import Faults
 
 TTFT_MS = 20
-ITL_MS = 4
+ITL_MS = 8
 
 
 def serve_model(port: int, model: str, faults: Callable[[], Faults]) -> None:

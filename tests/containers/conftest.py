@@ -1,1 +1,1 @@
-from support.sites import new_site, pool, runtime, site  # noqa: F401 (fixtures)
+from support.sites import new_site, runtime, site  # noqa: F401 (fixtures)

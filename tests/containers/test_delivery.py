@@ -79,14 +79,14 @@ def test_calibrated_limits_and_a_baseline_catch_what_the_shipped_floors_miss(new
         site.folder, NIM, {"inference-requests": 64, "inference-concurrency-per-gpu": 64, "inference-output-tokens": 64}
     )
     calibrated = site.folder / "calibrated.yaml"
-    site.set_faults(slowdown=16)
+    site.set_faults(slowdown=6)
     first = site.start(
         recipe, playbook="perfgate.gpu.calibrate", gate_calibrate_output=calibrated, gate_repeats=3
     ).finish()
     assert first.code == 0, first.output
     site.validate(calibrated, gate_baseline=first.folder).ended("passed")
 
-    site.set_faults(slowdown=16 * 1.15)
+    site.set_faults(slowdown=6 * 1.15)
     slowed = site.validate(recipe, gate_baseline=first.folder).ended("failed", "inference-throughput")
     assert {verdict["source"] for verdict in slowed.check["constraints"] if verdict["status"] != "passed"} == {
         "baseline"

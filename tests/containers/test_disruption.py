@@ -8,6 +8,7 @@ from support.flaky_api import FlakyApi
 from support.playbooks import run_playbook
 from support.processes import kill_family
 from support.runs import eventually
+from support.sites import own_cluster
 
 from sandbox.account import new_token, write_kubeconfig
 
@@ -91,12 +92,13 @@ def test_a_flaky_api_and_a_rotated_token_change_nothing(site, runtime):
     site.assert_clean(run)
 
 
+@own_cluster
 def test_runs_go_on_through_a_restart_of_the_api_server(new_site):
-    site = new_site(nodes=4, alone=True)
-    site.set_faults(slowdown=4, nccl_duration=12)
+    site = new_site(nodes=4)
+    site.set_faults(nccl_duration=12)
     places = {"nim": site.nodes[:1], "dynamo": site.nodes[1:2], "nccl": site.nodes[2:]}
     runs = [
-        site.start(site.light(runtime, {"inference-requests": 80}), gate_nodes=nodes, gate_cache=False)
+        site.start(site.light(runtime, {"inference-requests": 200}), gate_nodes=nodes, gate_cache=False)
         for runtime, nodes in places.items()
     ]
     eventually(lambda: len(site.pods("server")) == 5 and site.is_measuring())

@@ -2,7 +2,9 @@
 
 import pytest
 from support.runs import NCCL
+from support.sites import own_cluster
 
+pytestmark = own_cluster
 NODES = 5
 
 
@@ -12,11 +14,11 @@ def statuses(run, site):
 
 @pytest.mark.parametrize("runtime", ["nim", "nccl"])
 def test_the_slow_node_is_named_and_passes_after_its_repair(new_site, runtime):
-    site = new_site(nodes=NODES, alone=True)
+    site = new_site(nodes=NODES)
     slow = site.nodes[3]
     # Long gaps between tokens, so that the nodes' shared cores do not set their speed.
-    site.set_faults(slowdown=15 if runtime == "nim" else 1)
-    site.set_faults(slow, slowdown=21 if runtime == "nim" else 1.3)
+    site.set_faults(slowdown=8 if runtime == "nim" else 1)
+    site.set_faults(slow, slowdown=11 if runtime == "nim" else 1.3)
     recipe = site.light(runtime) if runtime == "nim" else NCCL
     run = site.validate(recipe, gate_scope="fleet", gate_max_nodes=4).ended("failed", slow, "peers")
     assert run.report["bad_nodes"] == [slow]
@@ -28,7 +30,7 @@ def test_the_slow_node_is_named_and_passes_after_its_repair(new_site, runtime):
     rerun = {"gate_scope": "fleet", "gate_rerun": run.folder, "gate_cache": False}
     if runtime == "nim":
         site.validate(recipe, **rerun).ended("failed", slow, "peers")
-    site.set_faults(slow, slowdown=15 if runtime == "nim" else 1)
+    site.set_faults(slow, slowdown=8 if runtime == "nim" else 1)
     repaired = site.validate(recipe, **rerun).ended("passed", "Partial")
     assert statuses(repaired, site)[slow] == "passed"
     assert len(repaired.check["nodes"]) == (1 if runtime == "nim" else 3)
@@ -36,8 +38,8 @@ def test_the_slow_node_is_named_and_passes_after_its_repair(new_site, runtime):
 
 @pytest.mark.parametrize("runtime", ["dynamo", "nccl"])
 def test_a_healthy_fleet_passes(new_site, runtime):
-    site = new_site(nodes=NODES, alone=True)
-    site.set_faults(slowdown=1 if runtime == "nccl" else 15)
+    site = new_site(nodes=NODES)
+    site.set_faults(slowdown=1 if runtime == "nccl" else 8)
     shared = {"gate_cache_access_mode": "ReadWriteMany", "gate_cache_class": "shared"}
     run = site.validate(site.light(runtime), gate_scope="fleet", **shared).ended("passed")
     assert set(statuses(run, site).values()) == {"passed"}

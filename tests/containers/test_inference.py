@@ -7,6 +7,7 @@ import yaml
 from support.playbooks import ROOT, run_playbook
 from support.runs import DYNAMO, NIM, eventually, overlay
 from support.site import LIGHT_LOAD, NGC_KEY
+from support.sites import own_cluster
 
 from sandbox.crds import REAL_CRDS
 
@@ -19,9 +20,10 @@ def manifest(run, kind):
     return next(item for item in yaml.safe_load_all(run.evidence("manifests.yaml")) if item["kind"] == kind)
 
 
+@pytest.mark.quiet
 def test_the_shipped_gke_recipe_passes(new_site):
     """Molecule runs the two EKS recipes."""
-    site = new_site(profile="h100-gke", gpus=8, alone=True)
+    site = new_site(profile="h100-gke", gpus=8)
     run = site.validate(GKE_DYNAMO).ended("passed")
     assert run.check["setup"]["routing_mode"] == "least-loaded"
     assert run.check["details"]["load"].items() >= {"model": "Qwen/Qwen3-0.6B", "concurrency": 128}.items()
@@ -34,7 +36,7 @@ def test_the_shipped_gke_recipe_passes(new_site):
 @pytest.mark.parametrize(("recipe", "profile"), SHIPPED)
 def test_a_slow_server_fails_the_shipped_limits(new_site, recipe, profile):
     site = new_site(profile=profile)
-    site.set_faults(slowdown=60)
+    site.set_faults(slowdown=20)
     shorter = overlay(site.folder, recipe, {"inference-requests": 16, "inference-output-tokens": 8})
     run = site.validate(shorter).ended("failed", "inference-throughput is", "inference-ttft-p99 is")
     assert {verdict["source"] for verdict in run.check["constraints"]} == {recipe, "default"}
@@ -42,7 +44,7 @@ def test_a_slow_server_fails_the_shipped_limits(new_site, recipe, profile):
 
 def test_a_recipe_that_aicr_wrote_reaches_a_verdict(new_site, shared_data):
     site = new_site(profile="h100-gke")
-    site.set_faults(slowdown=3)
+    site.set_faults(slowdown=6)
     run = site.validate(shared_data / "recipe-results/h100-gke-cos-inference-dynamo.yaml")
     run.ended("failed", "inference-throughput is")
     assert run.check["details"]["load"]["model"] == "Qwen/Qwen3-8B"
@@ -81,8 +83,9 @@ def test_gpus_are_claimed_by_dra(new_site, runtime):
     assert not site.caches()
 
 
+@own_cluster
 def test_dynamo_runs_where_only_v1alpha1_is_served(new_site):
-    site = new_site(alone=True)
+    site = new_site()
     real = REAL_CRDS if REAL_CRDS.is_dir() else None
     site.sandbox.install_crds("v1alpha1", real)
     try:
@@ -167,7 +170,7 @@ def test_a_role_works_alone_in_a_playbook(new_site):
     tasks = [{"include_role": {"name": "perfgate.gpu.nim_perf"}}, {"perfgate.gpu.constraint_eval": limit}]
     playbook = site.folder / "alone.json"
     playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
-    site.set_faults(slowdown=0.05)
+    site.set_faults(slowdown=0.01)
     run = site.validate("", playbook=playbook, gate_cache=False)
     assert run.code == 0, run.output
     assert run.evidence("*.load.log")

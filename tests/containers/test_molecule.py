@@ -1,11 +1,13 @@
 import subprocess
 
+import pytest
 from support.playbooks import BIN, ROOT, environment
+from support.pool import require_sandbox
 
 
-def test_the_scenarios_pass(new_site):
-    """They start a sandbox of their own, and hold the shipped latency limits, so nothing else may run."""
-    new_site(alone=True)
+@pytest.mark.quiet
+def test_the_scenarios_pass():
+    require_sandbox()
     done = subprocess.run(
         [BIN / "molecule", "test", "--all"],
         cwd=ROOT,

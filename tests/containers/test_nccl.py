@@ -39,6 +39,12 @@ def test_a_failed_preflight_does_not_stop_the_other_check(new_site):
     assert run.statuses == {NET: "error", NVLS: "passed"}
 
 
+def test_a_missing_host_file_fails_the_preflight(new_site):
+    site = new_site(nodes=2, profile="h100-gke")
+    site.sandbox.break_host_files(site.nodes[0])
+    site.validate("h100-gke-cos-training").ended("error", "nccl-tcpxo-installer", f"on {site.nodes[0]}")
+
+
 @pytest.mark.parametrize(
     ("faults", "phrase"),
     [({"slowdown": 2}, "must be >= 300"), ({"nccl_sockets": True}, "ocket"), ({"nccl_wrong_values": True}, "wrong")],

@@ -7,6 +7,7 @@ from support.runs import DYNAMO, NCCL, NIM
 
 from sandbox.crds import REAL_CRDS
 
+pytestmark = pytest.mark.xdist_group("control-plane")
 TRICKY = 'a: b\n- {{ 1 + 1 }} $(HOME) "é" 😀 __value_0__'
 RESOURCES = {"requests": {"cpu": 2, "memory": "8Gi"}, "limits": {"memory": "16Gi"}}
 FABRICS = ["efa", "efa-gb200", "nvls", "infiniband", "tcpxo", "generic"]
@@ -112,8 +113,12 @@ def test_every_fabrics_manifests(new_site):
 
 def test_check_mode_shows_the_plan_and_changes_nothing(new_site):
     site = new_site(nodes=7)
-    run = site.validate(NIM, "--check", kubeconfig=site.sandbox.kubeconfig, gate_namespace="not-yet")
+    scratch = site.folder / "scratch"
+    scratch.mkdir()
+    by_certificate = {"kubeconfig": site.sandbox.kubeconfig, "env": {"TMPDIR": str(scratch)}}
+    run = site.validate(NIM, "--check", gate_namespace="not-yet", **by_certificate)
     assert run.code == 0, run.output
+    assert not list(scratch.iterdir()), "the kubeconfig's private key was left on disk"
     assert "NIMService/pg-" in run.output
     assert not site.api.find("/api/v1/namespaces/not-yet")
     assert not run.folder.exists()

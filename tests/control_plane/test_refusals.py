@@ -6,6 +6,7 @@ from support.runs import DYNAMO, NCCL, NIM, overlay
 
 from sandbox.crds import REAL_CRDS
 
+pytestmark = pytest.mark.xdist_group("control-plane")
 CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 

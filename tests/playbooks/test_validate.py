@@ -75,6 +75,7 @@ def test_a_model_that_the_server_lacks_is_an_error(measure):
 def test_a_stage_that_runs_out_of_time_names_its_variable(measure, stand_in):
     stand_in.set_faults(stall=True)
     measure(gate_timeout_first_reply="1s").ended("error", "gate_timeout_first_reply")
+    measure(gate_timeout="2s").ended("error", "2 s ran out (gate_timeout)")
 
 
 def test_an_interrupted_run_replaces_an_earlier_pass(measure, stand_in, tmp_path):
@@ -158,7 +159,8 @@ def test_perf_check_runs_on_a_delegate_and_alone(tmp_path, stand_in):
         (tmp_path / name).chmod(0o755)
     inventory = tmp_path / "hosts.ini"
     inventory.write_text(
-        f"bastion ansible_ssh_executable={tmp_path}/ssh ansible_python_interpreter={tmp_path}/python ansible_pipelining=1"
+        f"bastion ansible_pipelining=1 ansible_ssh_executable={tmp_path}/ssh "
+        f"ansible_python_interpreter={tmp_path}/python"
     )
     load = {"endpoint": stand_in.url, "concurrency": 2, "requests": 6, "output_tokens": 8, "warmup": 0}
     one_host = nccl_log(tmp_path, 410, hosts=("a", "a"))

@@ -1,1 +1,1 @@
-from support.sites import new_site, pool  # noqa: F401 (fixtures)
+from support.sites import new_site  # noqa: F401 (a fixture)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from sandbox.cluster import Sandbox
+from sandbox.layout import node_name
 
 FOLDER_VARIABLE = "PERFGATE_TEST_FOLDER"
 
@@ -34,20 +35,20 @@ class Pool:
         self._folder = Path(os.environ[FOLDER_VARIABLE], name)
         self._folder.mkdir(exist_ok=True)
         self.sandbox = Sandbox(self._folder / "state")
-        with self._turn():
+        self.names = [node_name(index + 1) for index in range(nodes)]
+        with self._turn("start"):
             if not self.sandbox.kubeconfig.exists():
                 self.sandbox.up("h100-eks", nodes, control_plane_only=control_plane_only)
-            self.names = self.sandbox.node_names()
 
     @contextmanager
-    def _turn(self):
-        with (self._folder / "turn").open("w") as file:
+    def _turn(self, purpose="borrow"):
+        with (self._folder / purpose).open("w") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
 
     @contextmanager
     def borrow(self, count):
-        """Tests take turns to gather nodes, so that one that needs them all is not starved."""
+        """Tests take turns to gather nodes, so that one that needs several is not starved."""
         held = {}
         try:
             with self._turn():

@@ -66,6 +66,7 @@ def _measure_workload(benchmark: GpuBenchmark, outcome: Outcome) -> None:
     nodes = read_gpu_nodes(session.client)
     if isinstance(benchmark, Nccl) and len(nodes) < 2:
         outcome.skip_reason = f"An all-reduce between nodes needs two GPU nodes, and the cluster has {len(nodes)}."
+        request.say(f"skipped. {outcome.skip_reason}")
         return
     benchmark.prepare()
     fleet = (NcclFleet if isinstance(benchmark, Nccl) else InferenceFleet)(benchmark) if session.is_fleet else None

@@ -152,6 +152,7 @@ class Inference(GpuBenchmark):
             claim = self._cache.attach(trial)
             download_job.run(trial, self._download_job(trial, self._cache, claim))
             self._cache.mark_filled(claim)
+            trial.volume = ""  # it is bound, whatever its old events say
         trial.wait("schedule", lambda: trial.pods(load_job.PART))
         trial.say(f"starting {node.free} workers of {self._image}")
         trial.create(self._server(trial, claim))

@@ -18,7 +18,7 @@ from ..cluster.nodes import GpuNode
 from ..cluster.permissions import Permission
 from ..cluster.pods import NO_MESH, gpus_on
 from ..cluster.session import Session
-from ..cluster.trial import SERVER, Trial
+from ..cluster.trial import SERVER, NodeSuspect, Trial
 from ..errors import GateError
 from ..measurement import Measurement
 from ..results import nccl_measurement
@@ -130,7 +130,7 @@ class Nccl(GpuBenchmark):
         if self._fabric.compute_domain:
             self._await_channel(trial)
         trial.create([workers_job])
-        trial.wait_until_started(SERVER, len(trial.nodes))
+        self._await_preflights(trial)
         trial.wait("startup", lambda: sum(map(diagnosis.is_ready, trial.pods(SERVER))) == len(trial.nodes))
         workers = trial.pods(SERVER)
 
@@ -152,6 +152,16 @@ class Nccl(GpuBenchmark):
             measurement.errors[-1] += trial.log_tail(launcher)
         trial.confirm_undisturbed(workers)
         return measurement
+
+    def _await_preflights(self, trial: Trial) -> None:
+        try:
+            trial.wait_until_started(SERVER, len(trial.nodes))
+        except NodeSuspect as error:
+            # A file that is absent stops the pod before its preflight can speak.
+            for preflight in self._fabric.preflights:
+                if f"{preflight['file']} is not a file" in str(error):
+                    raise NodeSuspect(f"Preflight failed. {preflight.get('advice', '')} {error}") from None
+            raise
 
     def _await_channel(self, trial: Trial) -> None:
         client = self.session.client

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,6 +61,16 @@ class Request:
     def say(self, text: str) -> None:
         self.host.say(self.redactor.text(f"{self.step.check}: {text}"))
 
+    def overdue(self, trial_start: float | None = None) -> str:
+        """Which deadline has passed, if any. In a fleet the recipe's bounds each trial, and otherwise the run."""
+        step, now = self.step, time.time()
+        if now > step.started + self.variables.timeout:
+            return f"The run's {self.variables.timeout:g} s ran out (gate_timeout)."
+        start = trial_start if self.variables.scope == "fleet" else step.started
+        if step.timeout_s and start and now > start + step.timeout_s:
+            return f"The recipe's {step.timeout_s:g} s ran out (validation.performance.timeout)."
+        return ""
+
 
 @dataclass
 class Outcome(Measurement):
@@ -73,6 +84,8 @@ class Outcome(Measurement):
     leftovers: list[str] = field(default_factory=list)
     evidence: str | None = None
     fleet: Data | None = None
+    # Says how much of a fleet the user left out of scope.
+    partial: str = ""
     # Set by a fleet run, which judges every node: each limit's worst verdict.
     verdicts: list[Data] | None = None
     # In check mode, what a real run would create.

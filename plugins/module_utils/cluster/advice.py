@@ -17,7 +17,7 @@ def advice_for(cause: str, part: str, role: str) -> str:
         "memory": f"Raise the memory limit in {resources}.",
         "scheduling": f"Check gate_tolerations, gate_node_selector and {resources}.",
         "volume": "Set gate_cache_class to a storage class that this node can attach, or gate_cache=false.",
-        "mount": "Check that the Secret or host file exists; for a preflight, see the fabric in gate_fabrics.",
+        "mount": "Check that the Secret or the node's file exists.",
         "quota": f"Raise the namespace's quota, choose another gate_namespace, or set {role}_resources and "
         "gate_load_resources.",
         "admission": "Relax the namespace's pod-security.kubernetes.io/enforce label or admission policy, or choose "

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import ssl
+import tempfile
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,23 +39,25 @@ class Connection:
 
     def reload(self) -> None:
         """Reads the credentials again, which picks up a rotated token or certificate."""
-        with self._lock:
+        # The library writes a kubeconfig's keys to files and removes them at exit, which an Ansible worker skips.
+        with self._lock, tempfile.TemporaryDirectory() as key_folder:
             configuration = Configuration()
             if self._options.get("kubeconfig") or self._options.get("context") or not self._options.get("host"):
-                self._load_files(configuration)
+                self._load_files(configuration, key_folder)
             for option, attribute in OVERRIDES.items():
                 if self._options.get(option) not in (None, ""):
                     setattr(configuration, attribute, self._options[option])
             if "://" not in configuration.host:
                 configuration.host = f"https://{configuration.host}"
-            if not configuration.verify_ssl:
-                urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
             configuration.connection_pool_maxsize = POOL_SIZE
-            self._configuration = configuration
+            pool: urllib3.PoolManager = RESTClientObject(configuration).pool_manager
+            pool.connection_pool_kw.update(
+                ssl_context=_tls(configuration), ca_certs=None, cert_file=None, key_file=None
+            )
+            self._configuration, self.pool = configuration, pool
             self.server: str = configuration.host.rstrip("/")
-            self.pool: urllib3.PoolManager = RESTClientObject(configuration).pool_manager
 
-    def _load_files(self, configuration: Configuration) -> None:
+    def _load_files(self, configuration: Configuration, key_folder: str) -> None:
         named = self._options.get("kubeconfig") or os.environ.get("KUBECONFIG")
         paths = named or "~/.kube/config"
         context = self._options.get("context") or None
@@ -73,7 +77,9 @@ class Connection:
             self.context = context or merged.value["current-context"]
             if self.context not in names:
                 raise GateError(f"{paths} has no context '{self.context}'.{did_you_mean(self.context, names)}")
-            kube_config.load_kube_config(paths, self.context, configuration, persist_config=False)
+            kube_config.load_kube_config(
+                paths, self.context, configuration, persist_config=False, temp_file_path=key_folder
+            )
         except GateError:
             raise
         except kube_config.ConfigException as error:
@@ -92,3 +98,20 @@ class Connection:
                 header = self._configuration.auth_settings().get("BearerToken", {}).get("value") or ""
         self._redactor.add(header.rpartition(" ")[2])
         return {"Authorization": header} if header else {}
+
+
+def _tls(configuration: Configuration) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if not configuration.verify_ssl:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+        elif configuration.ssl_ca_cert:
+            context.load_verify_locations(configuration.ssl_ca_cert)
+        else:
+            context.load_default_certs()
+        if configuration.cert_file:
+            context.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+    except OSError as error:
+        raise GateError(f"Cannot load the CA or client certificate for {configuration.host}: {error}.") from None
+    return context

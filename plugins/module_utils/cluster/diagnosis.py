@@ -119,6 +119,8 @@ def _container_troubles(pod: Object, status: Object, warnings: Sequence[Object])
         yield Trouble("memory", f"{where} ran out of memory (OOMKilled).", 0.0, name, status["name"])
     elif ended and "running" not in state:
         exit_text = f"{ended.get('reason', 'Error')}, exit code {ended.get('exitCode')}"
+        if ended.get("reason") in ("StartError", "ContainerCannotRun"):  # it never ran, so it has no log
+            exit_text += f": {ended.get('message', '')}"
         if pod["spec"].get("restartPolicy") == "Never" and not _is_sidecar(pod, status["name"]):
             if ended.get("exitCode"):
                 yield Trouble("crash", f"{where} failed ({exit_text}).", 0.0, name, status["name"])

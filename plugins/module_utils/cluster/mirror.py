@@ -51,7 +51,7 @@ class Mirror:
             raise GateError(str(failure))
 
     def _key(self, item: Object) -> str | None:
-        subject = item.get("involvedObject", item["metadata"])
+        subject = item.get("involvedObject") or item["metadata"]
         if subject.get("kind") == "PersistentVolumeClaim":
             return str(subject.get("uid"))  # a cache outlives runs, so it bears no trial's name
         for text in (subject.get("name", ""), *subject.get("labels", {}).values()):

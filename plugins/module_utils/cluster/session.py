@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import secrets
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,14 +107,10 @@ class Session:
         for item in self.shared:
             self.client.create(self.owned(item, self.labels))
 
-    def check(self, since: float | None = None) -> None:
-        """Raises when the check must stop. In a fleet, the recipe's time-out bounds each trial from `since`."""
+    def check(self, trial_start: float | None = None) -> None:
+        """Raises when the check must stop."""
         self.request.interrupts.check()
         self.lease.check()
         self.mirror.check()
-        step, now = self.request.step, time.time()
-        if now > step.started + self.variables.timeout:
-            raise GateError(f"The run's {self.variables.timeout:g} s ran out (gate_timeout).")
-        start = since if self.is_fleet else step.started
-        if step.timeout_s and start and now > start + step.timeout_s:
-            raise GateError(f"The recipe's {step.timeout_s:g} s ran out (validation.performance.timeout).")
+        if overdue := self.request.overdue(trial_start):
+            raise GateError(overdue)

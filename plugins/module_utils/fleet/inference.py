@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ..checks.benchmark import Result
 from ..cluster.nodes import GpuNode
-from .blame import NodeVerdict
+from .blame import NodeVerdict, Status
 from .peers import laggards
 from .run import NOT_TESTED, Fleet
 
@@ -39,6 +39,7 @@ class InferenceFleet(Fleet):
         lagging = laggards({**earlier, **values}, self.margin)
         for name, result in results.items():
             reason = self.faults(result.measurement, self.step.limits) or lagging.get(name, "")
+            status: Status
             if name in values:
                 status = "failed" if reason else "passed"
                 self.node_metrics[name] = result.measurement.metrics

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Final
 
 from ..checks.benchmark import GpuBenchmark, Result
 from ..checks.placing import Placer
@@ -22,7 +23,7 @@ from ..verdict.judge import blocks, judge
 from .blame import NodeVerdict
 from .peers import DEFAULT_MARGIN
 
-NOT_TESTED = "not tested"
+NOT_TESTED: Final = "not tested"
 
 
 class Fleet(ABC):
@@ -213,4 +214,4 @@ class Fleet(ABC):
                 f"The fleet was only partly tested; {count['passed']} of {len(rows)} nodes passed:{listing(unknown)}"
             )
         elif unasked:
-            outcome.notes.append(f"Partial, as asked: {len(rows) - len(unasked)} of {len(rows)} GPU nodes were tested.")
+            outcome.partial = f"Partial, as asked: {len(rows) - len(unasked)} of {len(rows)} GPU nodes were tested."

@@ -14,6 +14,7 @@ from ..verdict.judge import blocks, judge
 from .state import Run
 
 UNFINISHED = "interrupted: the run ended before it reached a verdict"
+HEADLINE_ITEMS = 3
 _NOT_REPORTED = ("skip_reason", "leftovers", "verdicts", "manifests")
 
 
@@ -34,7 +35,7 @@ def build_report(run: Run, version: str, now: float, finished: bool) -> Data:
     return {
         "schema_version": SCHEMA_VERSION,
         "status": "failed" if "failed" in statuses else "error" if statuses else "passed",
-        "reason": "\n".join([*problems, *(_headline(entry) for entry in blocking)]),
+        "reason": "\n".join([*problems, *map(_headline, blocking or [check for check in checks if check["partial"]])]),
         "run_id": run.run_id,
         "version": version,
         "started": _timestamp(run.started),
@@ -65,8 +66,11 @@ def build_report(run: Run, version: str, now: float, finished: bool) -> Data:
 
 
 def _headline(entry: Data) -> str:
-    first_line = entry["reason"].partition("\n")[0]
-    return first_line if first_line.startswith(entry["name"]) else f"{entry['name']}: {first_line}"
+    first, *rest = entry["reason"].splitlines() or [""]
+    if first.endswith(":"):  # a list follows, of nodes or permissions
+        listed = [line.strip() for line in rest if line.startswith("  ")]
+        first = f"{first} {'; '.join(listed[:HEADLINE_ITEMS])}{'; ...' if listed[HEADLINE_ITEMS:] else ''}"
+    return first if first.startswith(entry["name"]) else f"{entry['name']}: {first}"
 
 
 def _timestamp(moment: float) -> str:
@@ -92,6 +96,10 @@ def _judge_check(run: Run, gate: Data, outcome: Outcome) -> Data:
     check["constraints"] = verdicts
     if gate["group_limits"] and not outcome.fleet:
         check["notes"].append(f"The limit on {gate['check']}-group applies under gate_scope=fleet alone.")
+    elif run.mode == "results" and outcome.fleet:
+        for group in outcome.fleet["groups"]:
+            measured = {f"{gate['check']}-group": group["value"]}
+            verdicts += judge(gate["group_limits"], measured, run.specs, tolerance=run.variables["tolerance"])
     _mark_sweep(check, against_limits)
     errors = _compare_with_baseline(run, check)
     broken = [verdict for verdict in check["constraints"] if blocks(verdict)]
@@ -99,9 +107,8 @@ def _judge_check(run: Run, gate: Data, outcome: Outcome) -> Data:
     errors += [verdict["reason"] for verdict in broken if verdict["status"] == "error"]
     if not verdicts:
         errors.append("The check has no limit.")
-    partial = [note for note in outcome.notes if note.startswith("Partial")]
     status = "failed" if failures else "error" if errors else "passed"
-    return {**check, "status": status, "reason": "\n".join([*failures, *errors] or partial)}
+    return {**check, "status": status, "reason": "\n".join([*failures, *errors]) or outcome.partial}
 
 
 def _mark_sweep(check: Data, against_limits: Callable[[Data, Data], list[Data]]) -> None:

@@ -18,6 +18,10 @@ STATED = {
     "output_tokens": "inference-output-tokens",
     "nodes": "nccl-nodes",
 }
+CARRIED = (
+    *("metrics", "details", "errors", "violations"),
+    *("runtime", "setup", "nodes", "left_out", "images", "fleet", "partial"),
+)
 
 
 def saved_outcome(gate: Gate, files: dict[str, str], gpus: int, accelerator: str, accelerators: Data) -> Outcome:
@@ -38,7 +42,10 @@ def saved_outcome(gate: Gate, files: dict[str, str], gpus: int, accelerator: str
     stated = {key: gate.settings[name] for key, name in STATED.items() if name in gate.settings}
     if per_gpu := gate.settings.get("inference-concurrency-per-gpu"):
         stated["concurrency"] = per_gpu * (outcome.setup.get("gpus") or gpus)
-    errors = outcome.errors or misfits(gate.check, outcome.details, stated)
+    try:
+        errors = outcome.errors or misfits(gate.check, outcome.details, stated)
+    except KeyError as error:
+        errors = [f"The report is damaged: the details of {gate.check} lack {error}."]
     outcome.errors = [f"{path}: {error}" for error in errors]
     return outcome
 
@@ -48,8 +55,7 @@ def _from_report(path: Path, check: str) -> Outcome:
     entry = next((entry for entry in report["checks"] if entry["name"] == check), None)
     if entry is None or entry["status"] == "skipped":
         raise GateError(f"The report {path} has no measurement for {check}.")
-    carried = ("metrics", "details", "errors", "violations", "runtime", "setup", "nodes", "left_out", "images", "fleet")
-    outcome = Outcome(**{key: entry[key] for key in carried if entry.get(key) is not None})
+    outcome = Outcome(**{key: entry[key] for key in CARRIED if entry.get(key) is not None})
     if entry["status"] == "error" and "errors" not in entry:
         outcome.errors = [entry.get("reason") or "The check erred."]
     outcome.notes.append(f"Measured by run {report['run_id']} at {report.get('started')}, and judged again here.")

@@ -132,7 +132,9 @@ def _judge_number(
         verdict["margin"] = nearest.headroom(actual) / abs(limit)
     if not nearest.holds(actual):
         label = f" {unit}" if unit not in ("", SHARE) else ""
-        reason = f"{verdict['name']} is {format_number(actual)}{label}, and must be {verdict['effective']}{label}"
+        rounded = float(f"{actual:.6g}")
+        shown = format_number(actual if nearest.holds(rounded) else rounded)
+        reason = f"{verdict['name']} is {shown}{label}, and must be {verdict['effective']}{label}"
         verdict.update(status="failed", reason=reason)
 
     interval = None if constraint.get("query") else (details.get("intervals") or {}).get(verdict["name"])
