@@ -60,7 +60,8 @@ def test_dynamo_fails_a_floor_that_it_misses(dynamo, validate):
 
 
 def test_aiperf_agrees_on_dynamo(dynamo, validate, network, tmp_path):
-    concurrency, requests = 4, 48
+    """One stream: with more, the mocker's own speed depends on how each tool's requests fall into its batches."""
+    concurrency, requests = 1, 10
     load = {"concurrency_per_gpu": concurrency, "requests": requests, "input_tokens": 128 + TEMPLATE_TOKENS}
     ours = validate(dynamo, floor=10, **load)["metrics"]
     aiperf = network.run(*loadgen_aiperf.command(dynamo.url, dynamo.model, concurrency, requests, 128, tmp_path / "a"))
