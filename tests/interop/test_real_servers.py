@@ -77,3 +77,9 @@ def test_llama_cpp_with_a_real_model(llama, validate, network):
     load = {"concurrency_per_gpu": 2, "requests": 4, "input_tokens": 64, "output_tokens": 8}
     assert_measured(validate(llama, floor=0.1, **load), 4, 64, 8)
     assert "Paris" in network.run(sys.executable, "-c", ASK, llama.url).stdout
+
+
+def test_llama_cpp_is_not_taken_for_the_model_that_the_recipe_names(llama, validate):
+    check = validate(llama, floor=0.1, model="Qwen/Qwen3-8B")
+    assert check["status"] == "error"
+    assert "does not serve the model 'Qwen/Qwen3-8B'; it serves smol" in check["reason"]

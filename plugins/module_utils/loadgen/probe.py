@@ -22,6 +22,7 @@ BAD_REQUEST = (400, 422)
 # Other statuses under 500 say that the request is wrong, and waiting will not put it right.
 MAY_PASS = (200, 404, 408, 409, 424, 425, 429)
 PLAUSIBLE_TOKENS_PER_WORD = (0.5, 16)
+NO_SUCH_MODEL = "perfgate-no-such-model"
 
 
 class NotReady(Exception):
@@ -60,6 +61,8 @@ class Probe:
         words = wanted
         # Two prompt lengths give the tokens in a word, and those that the chat template adds.
         low = self._persist(lambda: self._complete(few)).stream.prompt_tokens
+        if self._spec.model:
+            self._rule_out_another_model()
         if low:
             per_word = (self._persist(lambda: self._complete(many)).stream.prompt_tokens - low) / (many - few)
             if PLAUSIBLE_TOKENS_PER_WORD[0] <= per_word <= PLAUSIBLE_TOKENS_PER_WORD[1]:
@@ -122,8 +125,19 @@ class Probe:
         if models is None:
             raise LoadError(f"{self._target.url} has no such model, or is not an OpenAI-compatible API: {reply}")
         if models and self._model not in models:
-            served = self._target.quote(", ".join(models))
-            raise LoadError(f"{self._target.url} does not serve the model '{self._model}'; it serves {served}. {reply}")
+            raise self._wrong_model(models, reply)
+
+    def _rule_out_another_model(self) -> None:
+        """llama.cpp answers to any name with its one model. A gateway's alias is also unlisted, but is routed."""
+        models = _listed_models(self._ask(self._target.models_request()))
+        if models and self._model not in models:
+            decoy = Template(self._target.chat_head(), dialects(NO_SUCH_MODEL, 1)[self._dialect], UNIQUE_WORDS)
+            if self._ask(Requests(decoy, "probe").next()).response.status == 200:
+                raise self._wrong_model(models, "It answers to any name, so the load would measure another model")
+
+    def _wrong_model(self, models: list[str], evidence: str) -> LoadError:
+        served = self._target.quote(", ".join(models))
+        return LoadError(f"{self._target.url} does not serve the model '{self._model}'; it serves {served}. {evidence}")
 
     def _only_model(self) -> str:
         listing = self._ask(self._target.models_request())

@@ -36,7 +36,10 @@ class Call(socketserver.StreamRequestHandler):
                 if self.limit == LOAD_TOKENS:
                     self.server.load.append(self.body)
                 self.number = len(self.server.load) if self.limit == LOAD_TOKENS else 0
-            self.server.script(self)
+            if self.body or self.server.models is None:
+                self.server.script(self)
+            else:
+                self.reply(200, {"data": [{"id": name} for name in self.server.models]})
 
     def send(self, data):
         self.wfile.write(data.encode())
@@ -86,11 +89,11 @@ class Scripted(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = socket.SOMAXCONN
 
-    def __init__(self, script, tls):
+    def __init__(self, script, tls, models):
         super().__init__(("127.0.0.1", 0), Call)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
-        self.script, self.lock = script, threading.Lock()
+        self.script, self.models, self.lock = script, models, threading.Lock()
         self.paths, self.load, self.connections = [], [], 0
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
 
@@ -103,8 +106,9 @@ class Scripted(socketserver.ThreadingTCPServer):
 def scripted():
     servers = []
 
-    def start(script=Call.complete, tls=None):
-        servers.append(Scripted(script, tls))
+    def start(script=Call.complete, tls=None, models=("m",)):
+        """With `models` None, the script also answers the request for the model list."""
+        servers.append(Scripted(script, tls, models))
         threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
         return servers[-1]
 

@@ -13,10 +13,6 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 
-def listing(*names):
-    return {"data": [{"id": name} for name in names]}
-
-
 @pytest.mark.parametrize(
     ("suffix", "path"),
     [
@@ -30,7 +26,7 @@ def listing(*names):
 def test_urls_with_and_without_v1(scripted, measure, suffix, path):
     server = scripted()
     assert measure(server.url.replace("127.0.0.1", "localhost") + suffix)["errors"] == []
-    assert set(server.paths) == {path}
+    assert set(server.paths) == {path, path.replace("chat/completions", "models")}
 
 
 def test_waits_through_a_frontend_whose_worker_has_not_registered(scripted, measure):
@@ -38,28 +34,39 @@ def test_waits_through_a_frontend_whose_worker_has_not_registered(scripted, meas
         if len(server.paths) <= 2:
             call.reply(503, "starting")
         elif len(server.paths) <= 6:
-            call.reply(404, "Model not found") if call.body else call.reply(200, listing())
+            call.reply(404, "Model not found")
         else:
             call.complete()
 
-    server = scripted(script)
+    server = scripted(script, models=[])
     assert measure(server.url)["errors"] == []
 
 
 def test_asks_the_server_for_its_model(scripted, measure):
-    server = scripted(lambda call: call.complete() if call.body else call.reply(200, listing("org/only")))
+    server = scripted(models=["org/only"])
     assert measure(server.url, model="")["details"]["load"]["model"] == "org/only"
     assert {body["model"] for body in server.load} == {"org/only"}
 
 
 def test_does_not_choose_between_models(scripted, measure):
-    [error] = measure(scripted(lambda call: call.reply(200, listing("a", "b"))).url, model="")["errors"]
+    [error] = measure(scripted(models=["a", "b"]).url, model="")["errors"]
     assert "name one: a, b" in error
 
 
 def test_a_wrong_model_fails_at_once_and_names_the_right_one(standin, measure):
     [error] = measure(standin(), model="other")["errors"]
     assert "does not serve the model 'other'; it serves m." in error
+
+
+def test_a_server_that_answers_to_any_name_is_not_taken_for_the_named_model(scripted, measure):
+    result = measure(scripted(models=["tiny"]).url, model="large")
+    assert "does not serve the model 'large'; it serves tiny." in result["errors"][0]
+    assert result["metrics"] == {}
+
+
+def test_an_unlisted_alias_is_measured_when_the_server_routes_by_name(scripted, measure):
+    server = scripted(lambda call: call.complete() if call.body["model"] == "alias" else call.reply(404, "unknown"))
+    assert measure(server.url, model="alias")["errors"] == []
 
 
 @pytest.mark.parametrize(
@@ -75,7 +82,7 @@ def test_a_wrong_model_fails_at_once_and_names_the_right_one(standin, measure):
     ],
 )
 def test_a_hopeless_reply_does_not_wait_for_the_time_out(scripted, measure, script, message):
-    server = scripted(script)
+    server = scripted(script, models=None)
     result = measure(server.url)
     assert message in result["errors"][0]
     assert not result["errors"][0].startswith("timed out")
