@@ -44,7 +44,8 @@ def run_playbook(playbook: str | Path, variables: Mapping[str, object], *flags: 
 
 def nccl_log(hosts: list[str], gpus: int, bandwidth: float) -> str:
     ranks = list(enumerate(host for host in hosts for _ in range(gpus)))
-    figures = f"100.0  {bandwidth:.2f}  {bandwidth:.2f}  0"
+    algorithm_bandwidth = bandwidth * len(ranks) / (2 * (len(ranks) - 1))
+    figures = f"100.0  {algorithm_bandwidth:.2f}  {bandwidth:.2f}  0"
     lines = [
         f"# nThread 1 nGpus 1 minBytes 1024 maxBytes {2**34} step: 2(factor) warmup iters: 5 iters: 20 validation: 1",
         *(f"#  Rank {rank} Group  0 Pid  7 on {host} device  {rank % gpus} [0x53] NVIDIA H100" for rank, host in ranks),

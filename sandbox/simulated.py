@@ -120,13 +120,16 @@ class SimulatedKubelet:
                 self._api.patch(f"{path}/status", {"metadata": version, "status": pod_status(pod, outcome)})
 
     def _log_server(self) -> ThreadingHTTPServer:
-        logs = self._logs
+        logs, stopped = self._logs, self._stopped
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
 
             def do_GET(self) -> None:
+                if stopped.is_set():  # The API server keeps connections, and must take this one to our successor.
+                    self.close_connection = True
+                    return
                 url = urlsplit(self.path)
                 namespace, pod = url.path.split("/")[2:4]
                 lines = logs.get((namespace, pod), "").splitlines(keepends=True)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ..checks.benchmark import Result
 from ..cluster.nodes import GpuNode
+from ..measurement import Measurement
 from .blame import NodeVerdict, Status
 from .peers import laggards
 from .run import NOT_TESTED, Fleet
@@ -36,16 +38,27 @@ class InferenceFleet(Fleet):
         earlier = {
             name: row["value"] for name, row in self.passed_earlier.items() if row["group"] == group and row["value"]
         }
-        lagging = laggards({**earlier, **values}, self.margin)
+        peers = {**earlier, **values}
+        lagging = laggards(peers, self.margin)
         for name, result in results.items():
             reason = self.faults(result.measurement, self.step.limits) or lagging.get(name, "")
             status: Status
             if name in values:
                 status = "failed" if reason else "passed"
                 self.node_metrics[name] = result.measurement.metrics
+                if reason and self._generator_explains(name, result.measurement, peers):
+                    status, reason = "inconclusive", f"its load generator ran late, which may explain this: {reason}"
             elif not result.stages:
                 status = NOT_TESTED
             else:
                 # An error is the node's only if the same workload ran on its like.
                 status = "failed" if result.conclusive and (values or earlier) else "inconclusive"
             self.verdicts[name] = NodeVerdict(status, reason, values.get(name))
+
+    def _generator_explains(self, name: str, measurement: Measurement, peers: Mapping[str, float]) -> bool:
+        without_lag = measurement.details.get("without_lag")
+        if not without_lag or self.faults(
+            replace(measurement, metrics={**measurement.metrics, **without_lag}), self.step.limits
+        ):
+            return False
+        return name not in laggards({**peers, name: without_lag[self.metric]}, self.margin)

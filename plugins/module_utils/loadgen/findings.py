@@ -42,6 +42,7 @@ class Findings:
         if tally.succeeded:
             details["tokens"] = self._tokens()
             details["intervals"] = figures.intervals()
+            details["without_lag"] = lag.best_case(self._generator, figures)
             details["duration_s"] = round(figures.duration_s, 3)
             details["ttft_histogram"] = histogram(figures.series["ttft"])
             end = max(sample.last for sample in tally.samples())

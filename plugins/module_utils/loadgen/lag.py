@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .metrics import Figures
+from .metrics import PERCENTILES, Figures
 from .stats import percentile
 
 
@@ -67,10 +67,24 @@ def errors(generator: dict[str, Any]) -> list[str]:
 
 
 def notes(generator: dict[str, Any]) -> list[str]:
-    late = (
+    return [f"the load generator {_effect(generator)}"] if _late(generator) and not generator["bottleneck"] else []
+
+
+def best_case(generator: dict[str, Any], figures: Figures) -> dict[str, float]:
+    """What the server might have scored had a late generator been on time, so that it is not failed for our delay."""
+    if not _late(generator) or generator["bottleneck"]:
+        return {}
+    offered = 1 - generator["unoffered_share"]
+    best = {name: value / offered for name, value in figures.metrics().items() if "-throughput" in name}
+    for label, share in PERCENTILES.items():
+        best[f"inference-ttft-{label}"] = percentile(figures.ttft_without_lag, share)
+    return best
+
+
+def _late(generator: dict[str, Any]) -> bool:
+    return bool(
         generator["unoffered_share"] > NOTEWORTHY_UNOFFERED_SHARE or generator["ttft_p99_lag_ms"] > NOTEWORTHY_TTFT_MS
     )
-    return [f"the load generator {_effect(generator)}"] if late and not generator["bottleneck"] else []
 
 
 def _effect(generator: dict[str, Any]) -> str:

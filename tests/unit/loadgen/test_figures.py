@@ -11,6 +11,7 @@ from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.metrics impor
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.spec import LoadSpec
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.tally import MAX_DISTINCT_FAILURES, Tally
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.team import request_shares, shares
+from ansible_collections.perfgate.gpu.plugins.module_utils.verdict.judge import judge
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -141,6 +142,23 @@ def test_the_generator_is_blamed_only_for_a_distorted_result(busy, changes, bott
     assert generator["bottleneck"] is bottleneck
     assert ["was the bottleneck" in error for error in findings.errors()] == [True] * bottleneck
     assert any("unoffered" in note for note in findings.notes()) is (bool(changes) and not bottleneck)
+
+
+@pytest.mark.parametrize(
+    ("doubt", "ceiling", "status"), [(0.05, 200, "error"), (0.05, 150, "failed"), (0.02, 200, "failed")]
+)
+def test_a_latency_miss_that_the_generators_delay_explains_is_not_the_servers(doubt, ceiling, status):
+    findings = Findings(SPEC, Tally(), [tally_of([request(ttft=0.21, doubt=doubt)] * 10)], 1)
+    limit = {"name": "inference-ttft-p99", "value": f"<= {ceiling}"}
+    [verdict] = judge([limit], findings.metrics, {}, details=findings.details())
+    assert (findings.errors(), verdict["status"]) == ([], status)
+
+
+@pytest.mark.parametrize(("floor_share", "status"), [(0.99, "passed"), (1.03, "error"), (1.10, "failed")])
+def test_a_throughput_miss_that_unoffered_load_explains_is_not_the_servers(floor_share, status):
+    findings = Findings(SPEC, Tally(), [tally_of([request(ttft=0.02, decode=0.25, wait=0.015)] * 10)], 1)
+    limit = {"name": "inference-throughput", "value": f">= {floor_share * findings.metrics['inference-throughput']}"}
+    assert judge([limit], findings.metrics, {}, details=findings.details())[0]["status"] == status
 
 
 def test_the_ttft_interval_allows_for_the_generators_delay():
