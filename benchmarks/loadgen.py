@@ -8,9 +8,8 @@ the server share the machine's cores. Ours runs as in the load pod; AIPerf runs 
 - Memory is the peak of the tree's proportional set size, sampled every second.
 - Start is from launching the command to the arrival of its first request at the server.
 - The server's own TTFT runs from the kernel's receipt of a request to the write of its first token.
-- The ideal throughput is streams x 128 / (100 ms + 127 gaps). Each stream sends 8 measured requests, or 4 at 2,048
-  streams, where AIPerf would otherwise take minutes. All streams start at once, as in AIPerf, and the time to serve
-  that burst is lost once in a run, so a shorter run falls further below the ideal.
+- The ideal throughput is streams x 128 / (100 ms + 127 gaps). Each stream sends 8 measured requests, as it does by
+  default. All streams start at once, as in AIPerf, so a shorter run falls further below the ideal.
 """
 
 from __future__ import annotations
@@ -53,7 +52,7 @@ class Load:
         return 1000 * self.streams * TOKENS / (TTFT_MS + (TOKENS - 1) * self.gap_ms)
 
 
-LOADS = {load.streams: load for load in (Load(16, 128, 10), Load(256, 2048, 10), Load(2048, 8192, 40))}
+LOADS = {load.streams: load for load in (Load(16, 128, 10), Load(256, 2048, 10), Load(2048, 16384, 40))}
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -22,6 +23,8 @@ from .load import describe, measurement_of
 
 PART = "load"
 SPEC_ANNOTATION = "perfgate.gpu/load"
+REMINDER_ANNOTATION = "perfgate.gpu/reminder"
+REMINDER_S = 2.0
 NOBODY = 65532
 # The generator reports its own time-outs, with the server's replies; ours is for a pod that has gone silent.
 SILENCE_S = 30.0
@@ -73,16 +76,30 @@ def run(trial: Trial, spec: LoadSpec, require_steady: Callable[[], None]) -> Mea
     pod = trial.wait_until_started(PART, 1)[0]
     trial.say(f"sending {describe(spec)}")
     # The kubelet rewrites a downward API file as soon as the annotation changes; a ConfigMap would take a minute.
-    change = {"metadata": {"annotations": {SPEC_ANNOTATION: json.dumps(asdict(spec))}}}
-    session.client.call("PATCH", PODS.path(session.namespace, name_of(pod)), change)
+    _annotate(session, pod, SPEC_ANNOTATION, json.dumps(asdict(spec)))
+    next_reminder = time.monotonic() + REMINDER_S
 
     def is_done() -> bool:
+        nonlocal next_reminder
         require_steady()
-        return diagnosis.has_succeeded(trial.ended(pod) or {})
+        ended = trial.ended(pod)
+        if not ended and time.monotonic() >= next_reminder:
+            # A kubelet that misses one change waits a minute or more for its next sync, unless the pod changes again.
+            if trial.last_lines(pod, 1):
+                next_reminder = math.inf
+            else:
+                _annotate(session, pod, REMINDER_ANNOTATION, f"{time.time():.0f}")
+                next_reminder = time.monotonic() + REMINDER_S
+        return diagnosis.has_succeeded(ended or {})
 
     limit = spec.ready_timeout + spec.timeout + SILENCE_S
     trial.wait("load", is_done, progress=lambda: "".join(trial.last_lines(pod, 1)), seconds=limit)
     return measurement_of(_read_result(trial, pod), session.request)
+
+
+def _annotate(session: Session, pod: Object, name: str, value: str) -> None:
+    change = {"metadata": {"annotations": {name: value}}}
+    session.client.call("PATCH", PODS.path(session.namespace, name_of(pod)), change)
 
 
 def _read_result(trial: Trial, pod: Object) -> Object:

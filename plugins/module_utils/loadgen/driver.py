@@ -48,10 +48,13 @@ class Slot:
 
 
 class Driver:
-    def __init__(self, target: Target, address: Address, slots: int, limit: int, stall_timeout: float) -> None:
+    def __init__(
+        self, target: Target, address: Address, slots: int, limit: int, stall_timeout: float, connect_timeout: float
+    ) -> None:
         self.resent = 0
         self._target, self._address = target, address
         self._limit, self._stall_timeout = limit, stall_timeout
+        self._connect_timeout = min(connect_timeout, stall_timeout)
         self._slots = [Slot() for _ in range(slots)]
         self._all, self._urgent = DefaultSelector(), DefaultSelector()
         self._free: deque[tuple[Slot, float]] = deque()
@@ -126,7 +129,7 @@ class Driver:
     def _send(self, slot: Slot, free_since: float) -> None:
         now = monotonic()
         slot.exchange = exchange = Exchange(self._limit, now, now - free_since)
-        slot.due, slot.closed_at = now + self._stall_timeout, 0.0
+        slot.due, slot.closed_at = now + (self._stall_timeout if slot.wire else self._connect_timeout), 0.0
         try:
             if slot.wire is None:
                 slot.wire = Wire(self._target, self._address)
@@ -229,13 +232,14 @@ class Driver:
             self._serve(slot, EVENT_READ)
         if slot.exchange is not exchange or slot.due > now or slot.closed_at:
             return
-        slot.due = exchange.last + self._stall_timeout
+        patience = self._connect_timeout if wire.connecting else self._stall_timeout
+        slot.due = exchange.last + patience
         if exchange.stream.done:
             exchange.conclude()
             self._end(slot, exchange, now)
         elif slot.due <= now:
             awaited = "connection" if wire.connecting else "further token" if exchange.first else "first token"
-            exchange.fail(Fault.STALL, f"stalled: no {awaited} in {self._stall_timeout:g} s")
+            exchange.fail(Fault.STALL, f"stalled: no {awaited} in {patience:g} s")
             self._end(slot, exchange, now)
 
     def _await_reset(self, slot: Slot, wire: Wire, exchange: Exchange, now: float) -> None:

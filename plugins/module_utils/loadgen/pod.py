@@ -27,5 +27,6 @@ def main() -> None:
     # A container's PID 1 ignores a signal that has no handler.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(128 + signal.SIGTERM))
     spec = await_spec(Path(os.environ["PERFGATE_SPEC_FILE"]))
+    print("starting", flush=True)  # tells the controller that the spec has arrived
     result = run(spec, os.environ.get("PERFGATE_API_KEY", ""), lambda line: print(line, flush=True))
     print(RESULT_PREFIX + json.dumps(result, separators=(",", ":")), flush=True)

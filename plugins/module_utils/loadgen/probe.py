@@ -18,6 +18,8 @@ from .watch import Watch
 
 PROBE_TOKENS = 16
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.02, 0.5
+# A Service drops connections until its route exists, and the kernel's own retries grow half a minute apart.
+CONNECT_S = 2.5
 BAD_REQUEST = (400, 422)
 # Other statuses under 500 say that the request is wrong, and waiting will not put it right.
 MAY_PASS = (200, 404, 408, 409, 424, 425, 429)
@@ -165,7 +167,8 @@ class Probe:
         ended: list[Exchange] = []
         for address in addresses:
             self.address = address
-            with contextlib.closing(Driver(self._target, address, 1, tokens, self._spec.stall_timeout)) as driver:
+            driver = Driver(self._target, address, 1, tokens, self._spec.stall_timeout, CONNECT_S)
+            with contextlib.closing(driver):
                 driver.drive(1, lambda: request, ended.append, self._tick)
             if ended[-1].heard or ended[-1].fault is Fault.TLS:
                 break

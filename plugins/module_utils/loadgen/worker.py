@@ -34,7 +34,8 @@ class Stop(Exception):
 class Worker:
     def __init__(self, job: Job, slots: int, number: int) -> None:
         self._job = job
-        self._driver = Driver(job.target, job.address, slots, job.spec.output_tokens, job.spec.stall_timeout)
+        stall_s = job.spec.stall_timeout
+        self._driver = Driver(job.target, job.address, slots, job.spec.output_tokens, stall_s, connect_timeout=stall_s)
         self._requests = Requests(job.template, f"{job.spec.seed}/{number}")
         self._patience = max(slots, MIN_UNANSWERED)
         self._unanswered = 0

@@ -8,6 +8,7 @@ import socket
 import ssl
 
 import pytest
+from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen import probe
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -96,6 +97,14 @@ def test_a_closed_port_times_out_with_the_reason(measure):
         [error] = measure(f"http://127.0.0.1:{unused.getsockname()[1]}", ready_timeout=0.5)["errors"]
     assert error.startswith("timed out waiting for a first completion")
     assert "Connection refused" in error
+
+
+def test_a_connection_that_is_dropped_is_tried_afresh(measure, monkeypatch):
+    monkeypatch.setattr(probe, "CONNECT_S", 0.1)
+    # Linux drops connections to a listener whose queue is full.
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
+        [error] = measure(f"http://127.0.0.1:{full.getsockname()[1]}", ready_timeout=1)["errors"]
+    assert error.endswith("last reply: stalled: no connection in 0.1 s")
 
 
 @pytest.mark.parametrize("field", ["ignore_eos", "stream_options", "max_tokens", "max_completion_tokens"])

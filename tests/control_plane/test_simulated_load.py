@@ -1,9 +1,9 @@
-"""Fleet verdicts on chosen measurements, which a simulated kubelet hands back as the load pods' logs."""
+"""Runs whose load pods a simulated kubelet plays, with chosen results."""
 
 import json
 
 import pytest
-from ansible_collections.perfgate.gpu.plugins.module_utils.checks.load_job import SPEC_ANNOTATION
+from ansible_collections.perfgate.gpu.plugins.module_utils.checks.load_job import REMINDER_ANNOTATION, SPEC_ANNOTATION
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.pod import RESULT_PREFIX
 from support.runs import NIM
 
@@ -16,6 +16,21 @@ def speeds(per_gpu):
     return {"inference-throughput": 8 * per_gpu, "inference-throughput-per-gpu": per_gpu}
 
 
+def finished(per_gpu, **details):
+    metrics = {**speeds(per_gpu), "inference-ttft-p99": 100, "inference-error-rate": 0}
+    return Outcome("Succeeded", f"{RESULT_PREFIX}{json.dumps({'metrics': metrics, 'details': details})}\n")
+
+
+def test_a_kubelet_that_misses_the_order_to_start_is_reminded(new_site):
+    site = new_site(nodes=1)
+
+    def simulate(pod):
+        return finished(4000) if REMINDER_ANNOTATION in pod["metadata"].get("annotations", {}) else Outcome()
+
+    with SimulatedKubelet(site.sandbox.state, simulate):
+        site.validate(NIM, gate_cache=False, gate_timeout_first_reply=1, gate_timeout_load=1).ended("passed")
+
+
 @pytest.mark.parametrize(
     ("without_lag", "status", "node_status"), [(3800, "error", "inconclusive"), (3550, "failed", "failed")]
 )
@@ -26,10 +41,7 @@ def test_a_node_is_not_blamed_for_its_load_generators_delay(new_site, without_la
     def simulate(pod):
         if SPEC_ANNOTATION not in pod["metadata"].get("annotations", {}):
             return Outcome()
-        late = pod["spec"]["nodeName"] == slow
-        metrics = {**speeds(3500 if late else 4000), "inference-ttft-p99": 100, "inference-error-rate": 0}
-        result = {"metrics": metrics, "details": {"without_lag": speeds(without_lag) if late else {}}}
-        return Outcome("Succeeded", f"{RESULT_PREFIX}{json.dumps(result)}\n")
+        return finished(3500, without_lag=speeds(without_lag)) if pod["spec"]["nodeName"] == slow else finished(4000)
 
     with SimulatedKubelet(site.sandbox.state, simulate):
         run = site.validate(NIM, gate_scope="fleet", gate_cache=False).ended(status, slow, "peers")
