@@ -47,16 +47,20 @@ def add_pod(sandbox: Sandbox, node: str, gpus: int) -> None:
     sandbox.api.create("/api/v1/namespaces/default/pods", pod)
 
 
+def time_the_plan(sandbox: Sandbox, case: str) -> None:
+    cost = run_playbook("validate.yml", {"recipe": NIM, "kubeconfig": sandbox.kubeconfig}, "--check")
+    print(f"--check on {case}: {cost.wall_s:.1f} s, {cost.cpu_s:.1f} s CPU, {cost.peak_mb:.0f} MB", flush=True)
+
+
 def node_choice() -> None:
+    with control_plane(1) as (sandbox, _):
+        time_the_plan(sandbox, "one node, which leaves nothing to choose")
     with control_plane(NODES) as (sandbox, _), ThreadPoolExecutor(4) as pool:
         names = sandbox.node_names()
         list(pool.map(lambda node: add_pod(sandbox, node, 0), names * (PODS_PER_NODE - 1)))
         for case, busy in (("half of the nodes idle", names[::2]), ("no node idle, so every pod is read", names[1::2])):
             list(pool.map(lambda node: add_pod(sandbox, node, 1), busy))
-            cost = run_playbook("validate.yml", {"recipe": NIM, "kubeconfig": sandbox.kubeconfig}, "--check")
-            print(
-                f"--check on {NODES} nodes, {case}: {cost.wall_s:.1f} s, {cost.cpu_s:.1f} s CPU, {cost.peak_mb:.0f} MB"
-            )
+            time_the_plan(sandbox, f"{NODES} nodes, {case}")
 
 
 def simulate(pod: Object) -> Outcome:

@@ -143,8 +143,10 @@ class Trial:
 
     def confirm_undisturbed(self, workers: Sequence[Object]) -> None:
         """Asks the API server itself, since the watch may be behind, or broken."""
-        now = [self.session.client.find(PODS.path(pod["metadata"]["namespace"], name_of(pod))) for pod in workers]
-        if trouble := diagnosis.disturbance(workers, list(filter(None, now))):
+        client, path = self.session.client, PODS.path(self.session.namespace)
+        nodes = {pod["spec"]["nodeName"] for pod in workers}
+        now = [pod for node in nodes for pod in client.items(path, fieldSelector=f"spec.nodeName={node}")]
+        if trouble := diagnosis.disturbance(workers, now):
             raise self.failure(trouble)
 
     def _raise_if_hopeless(self, pods_missing: bool) -> None:
@@ -230,14 +232,16 @@ class Trial:
             bell.clear()
             pods, late = self.pods(), time.monotonic() - start > self.session.variables.timeout_teardown
             holding = [pod for pod in pods if diagnosis.phase(pod) not in ("Succeeded", "Failed")]
-            if late or not holding:
+            # The watches say when it is worth asking, and the API server has the last word.
+            if late or not (holding or self.resources()):
                 lingering = [found for item in lingering if (found := client.find(client.path_of(item)))]
             if late or not (pods or lingering):
                 return [self._leftover({"kind": "Pod", **item}) for item in (*lingering, *pods)]
+            self.session.mirror.check()
             if time.monotonic() >= next_word:
                 self.say(f"teardown, {time.monotonic() - start:.0f} s: {len(pods) + len(lingering)} objects remain")
                 next_word += PROGRESS_S
-            bell.wait(TICK_S if holding else TICK_S / 2)
+            bell.wait(TICK_S)
 
     def _leftover(self, item: Object) -> str:
         finalizers = ", ".join(item["metadata"].get("finalizers", []))
