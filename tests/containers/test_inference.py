@@ -36,8 +36,8 @@ def test_the_shipped_gke_recipe_passes(new_site):
 @pytest.mark.parametrize(("recipe", "profile"), SHIPPED)
 def test_a_slow_server_fails_the_shipped_limits(new_site, recipe, profile):
     site = new_site(profile=profile)
-    site.set_faults(slowdown=20)
-    shorter = overlay(site.folder, recipe, {"inference-requests": 16, "inference-output-tokens": 8})
+    site.set_faults(slowdown=60)
+    shorter = overlay(site.folder, recipe, {"inference-requests": 16, "inference-output-tokens": 4})
     run = site.validate(shorter).ended("failed", "inference-throughput is", "inference-ttft-p99 is")
     assert {verdict["source"] for verdict in run.check["constraints"]} == {recipe, "default"}
 

@@ -29,6 +29,7 @@ NOBODY = 65532
 # The generator reports its own time-outs, with the server's replies; ours is for a pod that has gone silent.
 SILENCE_S = 30.0
 LOG_READS = 5
+KUBELET_LAG_S = 4.0
 
 
 def source(session: Session) -> Object:
@@ -94,7 +95,12 @@ def run(trial: Trial, spec: LoadSpec, require_steady: Callable[[], None]) -> Mea
 
     limit = spec.ready_timeout + spec.timeout + SILENCE_S
     trial.wait("load", is_done, progress=lambda: "".join(trial.last_lines(pod, 1)), seconds=limit)
-    return measurement_of(_read_result(trial, pod), session.request)
+    measurement = measurement_of(_read_result(trial, pod), session.request)
+    if measurement.metrics.get("inference-error-rate"):
+        # Requests fail at once when a worker dies, and its kubelet takes a moment longer to say so.
+        settled = time.monotonic() + KUBELET_LAG_S
+        trial.wait("load", lambda: is_done() and time.monotonic() > settled, seconds=limit)
+    return measurement
 
 
 def _annotate(session: Session, pod: Object, name: str, value: str) -> None:
