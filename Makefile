@@ -42,7 +42,7 @@ interop: setup
 	pytest tests/interop
 
 soak: setup
-	pytest --numprocesses 3 tests/soak
+	pytest --numprocesses 3 -rP tests/soak
 
 lint: setup
 	ruff check

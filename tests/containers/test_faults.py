@@ -59,6 +59,16 @@ def test_a_secret_that_vanishes(site, runtime):
     site.assert_clean(started.finish().ended("error", "not found", "Secret"))
 
 
+@pytest.mark.parametrize(("runtime", "part"), [("nim", "load"), ("nccl", "server")])
+def test_a_pod_that_is_evicted_while_the_workload_starts(site, runtime, part):
+    site.set_faults(start_delay=600)
+    started = site.start(site.light(runtime), gate_cache=False)
+    eventually(lambda: any(pod["status"]["phase"] == "Running" for pod in site.pods("server")))
+    victim = site.pods(part)[0]["metadata"]["name"]
+    site.api.delete(site.path(f"pods/{victim}"))
+    site.assert_clean(started.finish().ended("error", victim, "was deleted or evicted"))
+
+
 @inference
 def test_unbound_volume(site, runtime):
     name = f"local-{site.namespace}"

@@ -57,3 +57,15 @@ def test_a_run_under_fire(new_site, seed):
         run.ended("passed")
     if passed:
         assert run.check["metrics"], run.output
+
+
+def test_the_default_lease_frees_the_gpus_within_three_minutes(new_site):
+    site = new_site()
+    started = site.start(site.light("nim", {"inference-requests": 100_000}), gate_cache=False)
+    eventually(site.is_measuring)
+    kill_family(started.process.pid)
+    killed = time.monotonic()
+    started.finish()
+    assert site.pods("server")
+    eventually(lambda: not site.left(), seconds=180)
+    print(f"all was gone {time.monotonic() - killed:.0f} s after SIGKILL")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # Causes that lie in the settings or the cluster as a whole, so that a fleet run blames no node for them.
-NOT_THE_NODE = frozenset({"quota", "admission", "config", "scheduling", "volume", "image"})
+NOT_THE_NODE = frozenset({"quota", "admission", "config", "scheduling", "volume", "image", "removed"})
 
 
 def advice_for(cause: str, part: str, role: str) -> str:

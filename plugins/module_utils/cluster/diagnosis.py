@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .kinds import Object, name_of
@@ -79,6 +79,15 @@ def troubles(pods: Sequence[Object], events: Sequence[Object], pods_missing: boo
             yield Trouble(cause, f"{subject} cannot create its pods: {message}", 8.0 if cause == "quota" else 1.0)
         elif event.get("reason") in ("ProvisioningFailed", "FailedBinding"):
             yield Trouble("volume", f"{subject} is not bound: {message}", 20.0)
+
+
+def removals(seen: Iterable[Object], now: Sequence[Object]) -> Iterator[Trouble]:
+    """Pods of Jobs that were taken away with work left to do. Our Jobs do not retry, so none will be replaced."""
+    staying = {pod["metadata"]["uid"] for pod in now if "deletionTimestamp" not in pod["metadata"]}
+    for pod in seen:
+        of_a_job = any(owner["kind"] == "Job" for owner in pod["metadata"].get("ownerReferences", []))
+        if of_a_job and pod["metadata"]["uid"] not in staying and not has_succeeded(pod):
+            yield Trouble("removed", f"Pod {name_of(pod)}{_on(pod)} was deleted or evicted before it finished.")
 
 
 def _pod_troubles(pod: Object, warnings: Sequence[Object]) -> Iterator[Trouble]:

@@ -48,6 +48,7 @@ class Trial:
         self._began = time.time()
         self._sent: list[Object] = []
         self._created: list[Object] = []
+        self._seen: dict[str, Object] = {}
         self._troubled_since: dict[tuple[str, str], float] = {}
 
     def labels_for(self, part: str) -> dict[str, str]:
@@ -151,7 +152,9 @@ class Trial:
 
     def _raise_if_hopeless(self, pods_missing: bool) -> None:
         now = time.monotonic()
-        found = list(diagnosis.troubles(self.pods(), self.events(), pods_missing))
+        pods = self.pods()
+        self._seen.update((pod["metadata"]["uid"], pod) for pod in pods)
+        found = [*diagnosis.removals(self._seen.values(), pods), *diagnosis.troubles(pods, self.events(), pods_missing)]
         self._troubled_since = {
             (trouble.cause, trouble.pod): self._troubled_since.get((trouble.cause, trouble.pod), now)
             for trouble in found
