@@ -35,6 +35,8 @@ class Interrupts:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self.cause():
+            return  # Ansible follows one signal with another, which must not cut off the report
         for number, handler in self._previous.items():
             signal.signal(number, handler)
 

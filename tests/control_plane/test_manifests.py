@@ -111,10 +111,9 @@ def test_every_fabrics_manifests(new_site):
         assert policy["ingress"] == [{"from": [{"podSelector": policy["podSelector"]}]}]
 
 
-def test_check_mode_shows_the_plan_and_changes_nothing(new_site):
+def test_check_mode_shows_the_plan_and_changes_nothing(new_site, tmp_path_factory):
     site = new_site(nodes=7)
-    scratch = site.folder / "scratch"
-    scratch.mkdir()
+    scratch = tmp_path_factory.mktemp("t")  # short, as Ansible puts a socket there
     by_certificate = {"kubeconfig": site.sandbox.kubeconfig, "env": {"TMPDIR": str(scratch)}}
     run = site.validate(NIM, "--check", gate_namespace="not-yet", **by_certificate)
     assert run.code == 0, run.output

@@ -85,7 +85,8 @@ def test_an_interrupted_run_replaces_an_earlier_pass(measure, stand_in, tmp_path
     next(line for line in started.process.stdout if "sending" in line)
     started.process.send_signal(signal.SIGINT)
     run = started.finish()
-    eventually(lambda: "interrupted by SIGINT" in run.report["reason"])
+    # Which signal reaches the task depends on ansible-core's version.
+    eventually(lambda: "interrupted by SIG" in run.report["reason"])
     assert (run.report["status"], run.check["status"]) == ("error", "error")
     assert run.code != 0
 
