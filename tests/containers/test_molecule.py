@@ -13,8 +13,9 @@ def test_the_scenarios_pass():
         cwd=ROOT,
         env=environment(),
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout
     assert done.stdout.count("All assertions passed") == 3
