@@ -39,7 +39,7 @@ test-versions: setup
 	$(MAKE) test VENV=.cache/newest
 
 interop: setup
-	pytest tests/interop
+	pytest -rP tests/interop
 
 soak: setup
 	pytest --numprocesses 3 -rP tests/soak

@@ -72,7 +72,7 @@ def dynamo(network, tmp_path_factory):
     name = small_model().name  # the frontend looks for the tokenizer in a folder named as the model is
     mocker = [python, "-m", "dynamo.mocker", f"--model-path={small_model()}", f"--model-name={name}", *planes]
     # Slowed to a pace that AIPerf can follow on two cores. AIPerf repeats prompts, which a prefix cache would reward.
-    mocker += ["--decode-speedup-ratio=0.5", "--no-enable-prefix-caching"]
+    mocker += ["--decode-speedup-ratio=0.15", "--no-enable-prefix-caching"]
     with network.serve(logs / "frontend.log", *frontend, env=env), network.serve(logs / "mocker.log", *mocker, env=env):
         yield SimpleNamespace(url="http://127.0.0.1:8000", model=name)
 

@@ -59,9 +59,8 @@ def test_dynamo_fails_a_floor_that_it_misses(dynamo, validate):
     assert [each["name"] for each in check["constraints"] if each["status"] == "failed"] == ["inference-throughput"]
 
 
-def test_aiperf_agrees_on_dynamo(dynamo, validate, network, tmp_path):
-    """One stream: with more, the mocker's own speed depends on how each tool's requests fall into its batches."""
-    concurrency, requests = 1, 10
+@pytest.mark.parametrize(("concurrency", "requests"), [(1, 6), (8, 48)])
+def test_aiperf_agrees_on_dynamo(dynamo, validate, network, tmp_path, concurrency, requests):
     load = {"concurrency_per_gpu": concurrency, "requests": requests, "input_tokens": 128 + TEMPLATE_TOKENS}
     ours = validate(dynamo, floor=10, **load)["metrics"]
     aiperf = network.run(*loadgen_aiperf.command(dynamo.url, dynamo.model, concurrency, requests, 128, tmp_path / "a"))
@@ -70,7 +69,8 @@ def test_aiperf_agrees_on_dynamo(dynamo, validate, network, tmp_path):
     for name, value in theirs.items():
         print(f"{name}: perfgate {ours[name]:.1f}, AIPerf {value:.1f}")
     assert ours["inference-throughput"] == pytest.approx(theirs["inference-throughput"], rel=0.03)
-    assert ours["inference-ttft-p50"] == pytest.approx(theirs["inference-ttft-p50"], rel=0.05, abs=5)
+    if concurrency == 1:  # with more, TTFT depends on where each tool's requests fall in the mocker's steps
+        assert ours["inference-ttft-p50"] == pytest.approx(theirs["inference-ttft-p50"], rel=0.05, abs=5)
 
 
 def test_llama_cpp_with_a_real_model(llama, validate, network):
