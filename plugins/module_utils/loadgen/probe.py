@@ -21,6 +21,7 @@ FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.02, 0.5
 # A Service drops connections until its route exists, and the kernel's own retries grow half a minute apart.
 CONNECT_S = 2.5
 BAD_REQUEST = (400, 422)
+UNKNOWN_MODEL = (*BAD_REQUEST, 401, 403, 404)
 # Other statuses under 500 say that the request is wrong, and waiting will not put it right.
 MAY_PASS = (200, 404, 408, 409, 424, 425, 429)
 PLAUSIBLE_TOKENS_PER_WORD = (0.5, 16)
@@ -134,8 +135,8 @@ class Probe:
         models = _listed_models(self._ask(self._target.models_request()))
         if models and self._model not in models:
             decoy = Template(self._target.chat_head(), dialects(NO_SUCH_MODEL, 1)[self._dialect], UNIQUE_WORDS)
-            if self._ask(Requests(decoy, "probe").next()).response.status == 200:
-                raise self._wrong_model(models, "It answers to any name, so the load would measure another model")
+            if self._ask(Requests(decoy, "probe").next()).response.status not in UNKNOWN_MODEL:
+                raise self._wrong_model(models, "It did not refuse a made-up name, so another model may be answering")
 
     def _wrong_model(self, models: list[str], evidence: str) -> LoadError:
         served = self._target.quote(", ".join(models))

@@ -137,7 +137,7 @@ def _judge_number(
         reason = f"{verdict['name']} is {shown}{label}, and must be {verdict['effective']}{label}"
         verdict.update(status="failed", reason=reason)
         without_lag = None if constraint.get("query") else (details.get("without_lag") or {}).get(verdict["name"])
-        if without_lag is not None and all(bound.holds(without_lag) for bound in bounds):
+        if blocks(verdict) and without_lag is not None and all(bound.holds(without_lag) for bound in bounds):
             cause = "but the load generator was the bottleneck: its own delay may explain the miss. Give it more CPU"
             verdict.update(status="error", reason=f"{reason}, {cause}")
 

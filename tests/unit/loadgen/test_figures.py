@@ -11,7 +11,7 @@ from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.metrics impor
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.spec import LoadSpec
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.tally import MAX_DISTINCT_FAILURES, Tally
 from ansible_collections.perfgate.gpu.plugins.module_utils.loadgen.team import request_shares, shares
-from ansible_collections.perfgate.gpu.plugins.module_utils.verdict.judge import judge
+from ansible_collections.perfgate.gpu.plugins.module_utils.verdict.judge import blocks, judge
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -152,6 +152,8 @@ def test_a_latency_miss_that_the_generators_delay_explains_is_not_the_servers(do
     limit = {"name": "inference-ttft-p99", "value": f"<= {ceiling}"}
     [verdict] = judge([limit], findings.metrics, {}, details=findings.details())
     assert (findings.errors(), verdict["status"]) == ([], status)
+    [warning] = judge([{**limit, "severity": "warning"}], findings.metrics, {}, details=findings.details())
+    assert not blocks(warning)
 
 
 @pytest.mark.parametrize(("floor_share", "status"), [(0.99, "passed"), (1.03, "error"), (1.10, "failed")])

@@ -65,9 +65,10 @@ def test_a_server_that_answers_to_any_name_is_not_taken_for_the_named_model(scri
     assert result["metrics"] == {}
 
 
-def test_an_unlisted_alias_is_measured_when_the_server_routes_by_name(scripted, measure):
-    server = scripted(lambda call: call.complete() if call.body["model"] == "alias" else call.reply(404, "unknown"))
-    assert measure(server.url, model="alias")["errors"] == []
+@pytest.mark.parametrize(("status", "measured"), [(404, True), (400, True), (429, False), (503, False)])
+def test_an_unlisted_alias_is_measured_only_when_the_server_routes_by_name(scripted, measure, status, measured):
+    server = scripted(lambda call: call.complete() if call.body["model"] == "alias" else call.reply(status, "no"))
+    assert (measure(server.url, model="alias")["errors"] == []) is measured
 
 
 @pytest.mark.parametrize(
